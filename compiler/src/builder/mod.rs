@@ -1,0 +1,1 @@
+//! Builds functions, folding constants and merging equal values as it goes.

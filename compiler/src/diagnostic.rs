@@ -1,0 +1,1 @@
+//! Errors and warnings that point at source text.

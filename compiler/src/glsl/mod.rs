@@ -1,0 +1,1 @@
+//! The meaning of GLSL: type checking, linking and lowering.

@@ -1,0 +1,1 @@
+//! Source files, and spans of their text.

@@ -1,0 +1,1 @@
+//! GLSL text to syntax trees.
