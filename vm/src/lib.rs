@@ -4,7 +4,9 @@ mod exact;
 mod ir;
 mod kernel;
 mod op;
+mod uniformity;
 
 pub use ir::*;
 pub use kernel::{Bindings, Cancelled, Column, Kernel, TILE, Workspace};
 pub use op::{CANONICAL_NAN, Op};
+pub use uniformity::{FunctionUniformity, Spread, Uniformity};
