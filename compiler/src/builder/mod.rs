@@ -1,1 +1,322 @@
-//! Builds functions, folding constants and merging equal values as it goes.
+//! Builds one function, folding constants and numbering values as it goes.
+//!
+//! Control flow is opened and closed by calls, so a caller need not recurse. In code that no sample can reach,
+//! constants still fold but nothing is emitted.
+
+mod call;
+mod control;
+mod fold;
+
+use bvm_vm::{ArrayId, Block, Exit, Expr, Function, Inst, InstKind, Op, SiteId, Storage, Type, Value, Word};
+use hashbrown::{HashMap, HashTable};
+use smallvec::SmallVec;
+
+use crate::Unit;
+use crate::edit::walk_mut;
+use call::CallKey;
+use control::Construct;
+
+/// A short list of values.
+pub type Values = SmallVec<[Value; 4]>;
+
+/// A stretch of code whose values are seen together.
+#[derive(Clone, Copy)]
+struct Scope(u32);
+
+#[derive(Clone, Copy)]
+enum Visibility {
+    Open,
+    Closed,
+    /// Its code was moved out into another scope.
+    Joined(Scope),
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy)]
+struct Origin {
+    expr: Option<Expr>,
+    scope: Scope,
+}
+
+/// One function under construction.
+pub struct Builder {
+    function: Function,
+    origins: Vec<Origin>,
+    /// Constants go at the top of the function, so that they are seen everywhere.
+    constants: Vec<Inst>,
+    /// The instructions of every open block, outermost first.
+    insts: Vec<Inst>,
+    /// How the innermost open block ended, if it has.
+    ending: Option<Ending>,
+    constructs: Vec<Construct>,
+    scopes: Vec<Visibility>,
+    scope: Scope,
+    /// The latest value of each expression. It may be out of scope.
+    numbered: HashTable<Value>,
+    calls: HashMap<CallKey, (Scope, Values)>,
+    site: SiteId,
+    /// Whether some return that cannot be reached lacks its operands.
+    has_bare_return: bool,
+}
+
+/// Why the current place cannot be reached.
+enum Ending {
+    Exit(Exit, Vec<Value>),
+    /// It is in a branch that no sample takes.
+    Dead,
+}
+
+impl Builder {
+    const OUTERMOST: Scope = Scope(0);
+
+    pub fn new(name: impl Into<String>) -> Builder {
+        Builder {
+            function: Function { name: name.into(), ..Function::default() },
+            origins: Vec::new(),
+            constants: Vec::new(),
+            insts: Vec::new(),
+            ending: None,
+            constructs: Vec::new(),
+            scopes: vec![Visibility::Open],
+            scope: Builder::OUTERMOST,
+            numbered: HashTable::new(),
+            calls: HashMap::new(),
+            site: SiteId::NONE,
+            has_bare_return: false,
+        }
+    }
+
+    /// The function, which returns values of these types. If it has not returned yet, it returns zeros.
+    pub fn finish(mut self, results: Vec<Type>) -> Function {
+        debug_assert!(self.constructs.is_empty());
+        let (exit, operands) = match self.ending.take() {
+            Some(Ending::Exit(exit, operands)) => (exit, operands),
+            _ => (Exit::Return, self.zeros(&results)),
+        };
+        let mut body = Block { insts: std::mem::take(&mut self.insts), exit, operands };
+        if self.has_bare_return {
+            let zeros = self.zeros(&results);
+            walk_mut(&mut body, &mut |block| {
+                if block.exit == Exit::Return && block.operands.is_empty() {
+                    block.operands.clone_from(&zeros);
+                }
+            });
+        }
+        body.insts.splice(0..0, self.constants);
+        Function { results, body, ..self.function }
+    }
+
+    fn zeros(&mut self, types: &[Type]) -> Vec<Value> {
+        types.iter().map(|&ty| self.zero(ty)).collect()
+    }
+
+    /// Adds an argument to the function.
+    pub fn param(&mut self, ty: Type) -> Value {
+        let value = self.new_value(ty, Origin { expr: None, scope: Builder::OUTERMOST });
+        self.function.params.push(value);
+        value
+    }
+
+    /// Says where the next instructions come from, and returns the site that held until now.
+    pub fn set_site(&mut self, site: SiteId) -> SiteId {
+        std::mem::replace(&mut self.site, site)
+    }
+
+    /// Whether any sample can get to the current place.
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.ending.is_none()
+    }
+
+    #[inline]
+    pub fn type_of(&self, value: Value) -> Type {
+        self.function.type_of(value)
+    }
+
+    /// The word that `value` always holds, if that is known.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u32> {
+        match self.origins[value.index()].expr {
+            Some(Expr::Const(_, word)) => Some(word),
+            _ => None,
+        }
+    }
+
+    /// A constant, which may be used anywhere in the function.
+    pub fn constant(&mut self, ty: Type, word: u32) -> Value {
+        let expr = Expr::Const(ty, word);
+        self.find(expr).unwrap_or_else(|| {
+            let value = self.number(ty, expr, Builder::OUTERMOST);
+            self.constants.push(Inst { kind: InstKind::Define(value, expr), site: SiteId::NONE });
+            value
+        })
+    }
+
+    pub fn float(&mut self, number: f32) -> Value {
+        self.constant(Type::F32, number.to_word())
+    }
+
+    pub fn int(&mut self, number: i32) -> Value {
+        self.constant(Type::I32, number.to_word())
+    }
+
+    pub fn uint(&mut self, number: u32) -> Value {
+        self.constant(Type::I32, number)
+    }
+
+    pub fn bool(&mut self, truth: bool) -> Value {
+        self.constant(Type::Bool, truth.to_word())
+    }
+
+    pub fn zero(&mut self, ty: Type) -> Value {
+        self.constant(ty, 0)
+    }
+
+    pub fn op(&mut self, op: Op, operands: &[Value]) -> Value {
+        debug_assert!(operands.iter().map(|&operand| self.type_of(operand)).eq(op.operands().iter().copied()), "{op:?}");
+        let mut operands = std::array::from_fn(|position| *operands.get(position).unwrap_or(&operands[0]));
+        if let Some(folded) = self.fold(op, &mut operands) {
+            return folded;
+        }
+        self.define(op.result(), Expr::op(op, &operands[..op.operands().len()]))
+    }
+
+    /// `if_true` or `if_false`, which may be of any one type.
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        match self.type_of(if_true) {
+            Type::F32 => self.op(Op::FSelect, &[condition, if_true, if_false]),
+            Type::I32 => self.op(Op::ISelect, &[condition, if_true, if_false]),
+            Type::Bool => self.select_truth(condition, if_true, if_false),
+        }
+    }
+
+    pub fn input(&mut self, slot: u32, ty: Type) -> Value {
+        self.define(ty, Expr::Input(slot))
+    }
+
+    pub fn parameter(&mut self, slot: u32, ty: Type) -> Value {
+        self.define(ty, Expr::Parameter(slot))
+    }
+
+    pub fn fetch(&mut self, ty: Type, texture: Value, index: Value) -> Value {
+        self.define(ty, Expr::Fetch(ty, [texture, index]))
+    }
+
+    pub fn load(&mut self, unit: &Unit, array: ArrayId, index: Value) -> Value {
+        let declared = &unit.module.arrays[array.index()];
+        let expr = Expr::Load(array, index);
+        match (&declared.storage, self.as_constant(index).map(|word| clamp_index(word, declared.len))) {
+            (Storage::Constant(words), Some(element)) => self.constant(declared.ty, words[element as usize]),
+            (Storage::Parameters { first, stride }, Some(element)) => {
+                self.parameter(first + element * stride, declared.ty)
+            }
+            (Storage::Sample, _) => {
+                let value = self.opaque_value(declared.ty);
+                self.push(InstKind::Define(value, expr));
+                value
+            }
+            _ => self.define(declared.ty, expr),
+        }
+    }
+
+    pub fn store(&mut self, array: ArrayId, index: Value, value: Value) {
+        self.push(InstKind::Store { array, index, value });
+    }
+
+    /// Any expression of type `ty`.
+    #[inline]
+    pub fn expr(&mut self, unit: &Unit, ty: Type, expr: Expr) -> Value {
+        match expr {
+            Expr::Const(ty, word) => self.constant(ty, word),
+            Expr::Op(op, _) => self.op(op, expr.operands()),
+            Expr::Load(array, index) => self.load(unit, array, index),
+            Expr::Input(_) | Expr::Parameter(_) | Expr::Fetch(..) => self.define(ty, expr),
+        }
+    }
+
+    /// The value of an expression that gives the same result wherever it is computed.
+    fn define(&mut self, ty: Type, expr: Expr) -> Value {
+        if !self.is_reachable() {
+            return self.opaque_value(ty);
+        }
+        self.find(expr).unwrap_or_else(|| {
+            let value = self.number(ty, expr, self.scope);
+            self.push(InstKind::Define(value, expr));
+            value
+        })
+    }
+
+    /// The value in scope that already holds `expr`.
+    #[inline]
+    fn find(&mut self, expr: Expr) -> Option<Value> {
+        let origins = &self.origins;
+        let entry = self.numbered.find_entry(hash(expr), |known| origins[known.index()].expr == Some(expr)).ok()?;
+        let value = *entry.get();
+        if is_open(&self.scopes, origins[value.index()].scope) {
+            return Some(value);
+        }
+        entry.remove();
+        None
+    }
+
+    fn number(&mut self, ty: Type, expr: Expr, scope: Scope) -> Value {
+        let value = self.new_value(ty, Origin { expr: Some(expr), scope });
+        self.numbered.insert_unique(hash(expr), value, |known| self.origins[known.index()].expr.map_or(0, hash));
+        value
+    }
+
+    /// A value about which nothing is known.
+    fn opaque_value(&mut self, ty: Type) -> Value {
+        self.new_value(ty, Origin { expr: None, scope: self.scope })
+    }
+
+    #[inline]
+    fn new_value(&mut self, ty: Type, origin: Origin) -> Value {
+        self.origins.push(origin);
+        self.function.new_value(ty)
+    }
+
+    #[inline]
+    fn push(&mut self, kind: InstKind) {
+        if self.is_reachable() {
+            self.insts.push(Inst { kind, site: self.site });
+        }
+    }
+
+    fn is_visible(&self, value: Value) -> bool {
+        is_open(&self.scopes, self.origins[value.index()].scope)
+    }
+}
+
+#[inline]
+fn is_open(scopes: &[Visibility], mut scope: Scope) -> bool {
+    loop {
+        match scopes[scope.0 as usize] {
+            Visibility::Open => return true,
+            Visibility::Closed => return false,
+            Visibility::Joined(outer) => scope = outer,
+        }
+    }
+}
+
+/// The element of an array of `len` that an index reads.
+pub fn clamp_index(index: u32, len: u32) -> u32 {
+    (index.cast_signed().max(0) as u32).min(len - 1)
+}
+
+/// Two multiplications: most of the time of a pass goes into numbering values.
+#[inline]
+fn hash(expr: Expr) -> u64 {
+    let (kind, [a, b, c]) = match expr {
+        Expr::Op(op, operands) => (op as u32, operands.map(|operand| operand.0)),
+        Expr::Const(ty, word) => (256 + ty as u32, [word, 0, 0]),
+        Expr::Input(slot) => (260, [slot, 0, 0]),
+        Expr::Parameter(slot) => (261, [slot, 0, 0]),
+        Expr::Load(array, index) => (262, [array.0, index.0, 0]),
+        Expr::Fetch(_, [texture, index]) => (263, [texture.0, index.0, 0]),
+    };
+    let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+    let key = pair(a, b) ^ pair(kind, c).wrapping_mul(0xff51_afd7_ed55_8ccd);
+    let product = u128::from(key) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}

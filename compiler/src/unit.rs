@@ -1,0 +1,192 @@
+//! A module under construction, and what the compiler knows about each of its functions.
+
+use bvm_vm::{Array, ArrayId, Block, Exit, Expr, Function, FunctionId, InstKind, Module, Site, SiteId, Storage, Type};
+use hashbrown::HashMap;
+
+use crate::Builder;
+
+/// What a front end says about a function.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Facts {
+    pub inline: Inline,
+    /// Its derivative is not that of its body, so its calls must stay calls until derivatives have been taken.
+    pub has_rule: bool,
+}
+
+/// A wish about inlining. The limits on size and nesting come first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Inline {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+/// A function from one float to another that only the derivative pass can give a meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// How the argument changes from this pixel to the one on its right.
+    Dx,
+    /// How the argument changes from this pixel to the one above.
+    Dy,
+    /// The argument, with a derivative of zero.
+    Hold,
+}
+
+/// What a function does besides computing its results from its arguments. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    #[default]
+    None,
+    /// It reads inputs, parameters or textures, which do not change while a sample runs.
+    ReadsBindings,
+    ReadsArrays,
+    WritesArrays,
+}
+
+impl Effect {
+    /// The effect of one instruction, apart from its callee and its nested blocks.
+    pub fn of(kind: &InstKind, arrays: &[Array]) -> Effect {
+        match kind {
+            InstKind::Store { .. } => Effect::WritesArrays,
+            InstKind::Define(_, Expr::Input(_) | Expr::Parameter(_) | Expr::Fetch(..)) => Effect::ReadsBindings,
+            InstKind::Define(_, Expr::Load(array, _)) => match arrays[array.index()].storage {
+                Storage::Constant(_) => Effect::None,
+                Storage::Parameters { .. } => Effect::ReadsBindings,
+                Storage::Sample => Effect::ReadsArrays,
+            },
+            _ => Effect::None,
+        }
+    }
+}
+
+/// All that is known about a function without reading its body.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    pub facts: Facts,
+    /// The function that gives its partial derivatives; see [`Unit::set_rule`].
+    pub rule: Option<FunctionId>,
+    /// Its own effect and that of its callees.
+    pub effect: Effect,
+    /// Whether it is a few expressions and nothing else, so that a copy costs less than a call.
+    pub tiny: bool,
+}
+
+/// The most expressions, constants included, that a [tiny](Summary::tiny) function has.
+const TINY: usize = 20;
+
+/// A module under construction. Callees are added before their callers.
+#[derive(Default)]
+pub struct Unit {
+    /// Front ends fill in its ports, textures and dialect. The rest goes through the methods.
+    pub module: Module,
+    summaries: Vec<Summary>,
+    intrinsics: [Option<FunctionId>; 3],
+    sites: HashMap<Site, SiteId>,
+    tables: HashMap<(Type, Vec<u32>), ArrayId>,
+    /// Whether derivatives are asked for from outside the program.
+    pub(crate) wants_gradients: bool,
+}
+
+impl Unit {
+    /// A unit that holds a finished module.
+    pub fn of(mut module: Module) -> Unit {
+        let functions = std::mem::take(&mut module.functions);
+        let mut unit = Unit { module, ..Unit::default() };
+        functions.into_iter().for_each(|function| _ = unit.add(function, Facts::default()));
+        unit
+    }
+
+    pub fn add(&mut self, function: Function, facts: Facts) -> FunctionId {
+        let mut effect = Effect::None;
+        function.body.walk(&mut |block| {
+            for inst in &block.insts {
+                effect = effect.max(match &inst.kind {
+                    InstKind::Call(call) => self.summary(call.function).effect,
+                    kind => Effect::of(kind, &self.module.arrays),
+                });
+            }
+        });
+        let tiny = !facts.has_rule && facts.inline != Inline::Never && is_tiny(&function.body);
+        self.summaries.push(Summary { facts, rule: None, effect, tiny });
+        self.module.functions.push(function);
+        FunctionId(self.summaries.len() as u32 - 1)
+    }
+
+    /// Takes every function out, for a pass that will add others in their place.
+    pub fn take_functions(&mut self) -> (Vec<Function>, Vec<Summary>) {
+        self.intrinsics = Default::default();
+        (std::mem::take(&mut self.module.functions), std::mem::take(&mut self.summaries))
+    }
+
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.module.functions[id.index()]
+    }
+
+    pub fn summary(&self, id: FunctionId) -> &Summary {
+        &self.summaries[id.index()]
+    }
+
+    /// Whether the derivative pass will run. If so, every function that has a rule must be given it.
+    pub fn needs_derivatives(&self) -> bool {
+        self.wants_gradients || self.uses_footprints()
+    }
+
+    pub fn uses_footprints(&self) -> bool {
+        self.intrinsics[Intrinsic::Dx as usize].is_some() || self.intrinsics[Intrinsic::Dy as usize].is_some()
+    }
+
+    /// Names the function that gives the partial derivatives of another. It takes that function's arguments and then
+    /// its results, and returns for each float result one partial derivative per float argument.
+    pub fn set_rule(&mut self, function: FunctionId, rule: FunctionId) {
+        self.summaries[function.index()].rule = Some(rule);
+    }
+
+    /// The function to call for an intrinsic.
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic) -> FunctionId {
+        if let Some(id) = self.intrinsics[intrinsic as usize] {
+            return id;
+        }
+        // The body is right for an argument that does not depend on the pixel.
+        let mut builder = Builder::new(format!("{intrinsic:?}").to_lowercase());
+        let argument = builder.param(Type::F32);
+        let result = if intrinsic == Intrinsic::Hold { argument } else { builder.float(0.0) };
+        builder.ret(&[result]);
+        let id = self.add(builder.finish(vec![Type::F32]), Facts { inline: Inline::Always, has_rule: true });
+        *self.intrinsics[intrinsic as usize].insert(id)
+    }
+
+    pub fn as_intrinsic(&self, id: FunctionId) -> Option<Intrinsic> {
+        [Intrinsic::Dx, Intrinsic::Dy, Intrinsic::Hold].into_iter().find(|&it| self.intrinsics[it as usize] == Some(id))
+    }
+
+    pub fn add_array(&mut self, array: Array) -> ArrayId {
+        self.module.arrays.push(array);
+        ArrayId(self.module.arrays.len() as u32 - 1)
+    }
+
+    /// A constant array of these words. Equal tables are one array.
+    pub fn table(&mut self, name: &str, ty: Type, words: Vec<u32>) -> ArrayId {
+        let arrays = &mut self.module.arrays;
+        *self.tables.entry((ty, words)).or_insert_with_key(|(_, words)| {
+            let storage = Storage::Constant(words.clone());
+            arrays.push(Array { name: name.to_owned(), ty, len: words.len() as u32, storage });
+            ArrayId(arrays.len() as u32 - 1)
+        })
+    }
+
+    /// The site for a line of a file, or for a node if `line` is 0.
+    pub fn site(&mut self, file: &str, line: u32, text: &str) -> SiteId {
+        let sites = &mut self.module.sites;
+        *self.sites.entry(Site { file: file.to_owned(), line, text: text.to_owned() }).or_insert_with_key(|site| {
+            sites.push(site.clone());
+            SiteId(sites.len() as u32 - 1)
+        })
+    }
+}
+
+fn is_tiny(body: &Block) -> bool {
+    body.exit == Exit::Return
+        && body.insts.len() <= TINY
+        && body.insts.iter().all(|inst| matches!(inst.kind, InstKind::Define(..)))
+}
