@@ -96,29 +96,14 @@ impl Diagnostic {
     pub fn render(&self, sources: &SourceMap) -> String {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        for excerpt in self.excerpts(sources) {
+        let definition = self.span().and_then(|span| sources.macro_behind(span));
+        let definition = definition.map(|span| Label { span, text: "in this macro".to_owned() });
+        for excerpt in Excerpt::all(self.labels.iter().chain(&definition), sources) {
             group = excerpt.add_to(group, sources);
         }
         let notes = self.notes.iter().map(|note| Level::NOTE.message(note));
         let hints = self.hints.iter().map(|hint| Level::HELP.message(hint));
         Renderer::plain().render(&[group.elements(notes).elements(hints)])
-    }
-
-    /// The labels, with those of one file together unless their lines are too long to show whole.
-    fn excerpts(&self, sources: &SourceMap) -> Vec<Excerpt<'_>> {
-        let mut excerpts: Vec<Excerpt> = Vec::new();
-        for (index, label) in self.labels.iter().enumerate() {
-            let new =
-                Excerpt::of(label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context }, sources);
-            match excerpts.iter_mut().find(|old| old.shown.file == new.shown.file && !old.cut && !new.cut) {
-                Some(old) => {
-                    old.shown = old.shown.to(new.shown);
-                    old.labels.extend(new.labels);
-                }
-                None => excerpts.push(new),
-            }
-        }
-        excerpts
     }
 }
 
@@ -131,6 +116,23 @@ struct Excerpt<'a> {
 }
 
 impl<'a> Excerpt<'a> {
+    /// The labels, with those of one file together unless their lines are too long to show whole.
+    fn all(labels: impl Iterator<Item = &'a Label>, sources: &SourceMap) -> Vec<Excerpt<'a>> {
+        let mut excerpts: Vec<Excerpt> = Vec::new();
+        for (index, label) in labels.enumerate() {
+            let new =
+                Excerpt::of(label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context }, sources);
+            match excerpts.iter_mut().find(|old| old.shown.file == new.shown.file && !old.cut && !new.cut) {
+                Some(old) => {
+                    old.shown = old.shown.to(new.shown);
+                    old.labels.extend(new.labels);
+                }
+                None => excerpts.push(new),
+            }
+        }
+        excerpts
+    }
+
     fn of(label: &'a Label, kind: AnnotationKind, sources: &SourceMap) -> Excerpt<'a> {
         let file = sources.file(label.span.file);
         let floor = |offset| file.text.floor_char_boundary(offset);

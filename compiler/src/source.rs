@@ -122,6 +122,8 @@ impl SourceFile {
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     files: Vec<SourceFile>,
+    /// Each use of a macro in a file's own text, with the macro's definition.
+    expansions: Vec<(Span, Span)>,
 }
 
 impl SourceMap {
@@ -142,6 +144,16 @@ impl SourceMap {
 
     pub fn file(&self, file: FileId) -> &SourceFile {
         &self.files[file.0 as usize]
+    }
+
+    /// Notes that the text at `used` was replaced by a macro, so that an error there can show its definition.
+    pub fn record_expansion(&mut self, used: Span, definition: Span) {
+        self.expansions.push((used, definition));
+    }
+
+    /// The definition of the macro whose use is exactly `span`.
+    pub fn macro_behind(&self, span: Span) -> Option<Span> {
+        self.expansions.iter().find(|(used, _)| *used == span).map(|&(_, definition)| definition)
     }
 
     /// The text that a span covers.

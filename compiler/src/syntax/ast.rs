@@ -222,6 +222,8 @@ pub enum Condition {
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
+    /// The number of levels below it.
+    pub(super) height: u32,
 }
 
 #[derive(Clone, Debug)]

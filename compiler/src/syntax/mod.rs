@@ -1,8 +1,16 @@
 //! GLSL text to syntax trees: lexer, preprocessor and parser.
 
 pub mod ast;
+mod keywords;
+mod lexer;
 pub mod limits;
 mod names;
+mod number;
+mod parser;
+mod preprocess;
+#[cfg(test)]
+mod tests;
+mod token;
 mod version;
 
 use std::path::Path;
@@ -10,7 +18,7 @@ use std::path::Path;
 pub use names::{Names, Symbol};
 pub use version::Version;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::source::{FileId, SourceMap, Span};
 
 /// Reads the file that an `#include` names. The path is already joined to the including file's folder.
@@ -30,22 +38,39 @@ pub struct ParseOptions<'a> {
 /// Preprocesses and parses a file. After an error, the tree lacks what could not be read and should not be checked.
 pub fn parse(
     file: FileId,
-    _options: &ParseOptions,
+    options: &ParseOptions,
     sources: &mut SourceMap,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
 ) -> ast::TranslationUnit {
-    let items = parse_fragment(sources.whole(file), sources, names, diagnostics);
-    ast::TranslationUnit { version: Version::Any, extensions: Vec::new(), items }
+    let errors_before = diagnostics.error_count();
+    let preprocess::Output { tokens, version, extensions } =
+        preprocess::run(file, options, sources, names, diagnostics);
+    // What is left after a faulty directive would only give errors that follow from it.
+    let items = match diagnostics.error_count() == errors_before {
+        true => parser::run(tokens, version, version.extended_by(&extensions), sources, names, diagnostics),
+        false => Vec::new(),
+    };
+    ast::TranslationUnit { version, extensions, items }
 }
 
 /// Parses part of a file, such as one function of the library, as [`Version::Any`] and without the preprocessor.
+/// A function's header alone is read as a prototype.
 pub fn parse_fragment(
     span: Span,
-    _sources: &SourceMap,
-    _names: &mut Names,
+    sources: &SourceMap,
+    names: &mut Names,
     diagnostics: &mut Diagnostics,
 ) -> Vec<ast::Item> {
-    diagnostics.push(Diagnostic::error(span, "GLSL cannot be parsed yet"));
-    Vec::new()
+    let mut lexer = lexer::Lexer::new(sources.file(span.file).text.clone(), span);
+    let mut tokens = Vec::with_capacity(span.range().len() / 3);
+    while tokens.last().is_none_or(|last: &token::Token| last.kind != token::Kind::End) {
+        tokens.push(lexer.next(names));
+    }
+    if let [.., last, _] = tokens[..]
+        && last.kind == token::Kind::CloseParen
+    {
+        tokens.insert(tokens.len() - 1, token::Token { kind: token::Kind::Semicolon, ..last });
+    }
+    parser::run(tokens, Version::Any, Version::Any, sources, names, diagnostics)
 }

@@ -11,6 +11,9 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 pub struct Symbol(u32);
 
 impl Symbol {
+    /// What a token without a spelling holds.
+    pub(super) const NONE: Symbol = Symbol(u32::MAX);
+
     pub fn index(self) -> usize {
         self.0 as usize
     }

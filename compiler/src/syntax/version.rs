@@ -40,3 +40,38 @@ impl fmt::Display for Version {
         }
     }
 }
+
+/// Every number that `#version` takes, in each family.
+pub(super) const ES_VERSIONS: &[u16] = &[100, 300, 310, 320];
+pub(super) const DESKTOP_VERSIONS: &[u16] = &[110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
+
+/// The extensions that BVM has, each with the desktop version whose syntax it brings.
+pub(super) const EXTENSIONS: &[(&str, u16)] = &[
+    ("GL_ARB_explicit_attrib_location", 140),
+    ("GL_ARB_explicit_uniform_location", 140),
+    ("GL_ARB_gpu_shader5", 150),
+    ("GL_ARB_separate_shader_objects", 140),
+    ("GL_ARB_shader_bit_encoding", 0),
+    ("GL_ARB_shader_texture_lod", 0),
+    ("GL_ARB_shading_language_420pack", 420),
+    ("GL_ARB_shading_language_include", 0),
+    ("GL_ARB_shading_language_packing", 0),
+    ("GL_ARB_uniform_buffer_object", 140),
+    ("GL_EXT_frag_depth", 0),
+    ("GL_EXT_gpu_shader4", 130),
+    ("GL_EXT_gpu_shader5", 0),
+    ("GL_EXT_shader_texture_lod", 0),
+    ("GL_GOOGLE_cpp_style_line_directive", 0),
+    ("GL_GOOGLE_include_directive", 0),
+    ("GL_OES_gpu_shader5", 0),
+    ("GL_OES_standard_derivatives", 0),
+];
+
+impl Version {
+    /// The version whose syntax is allowed once these extensions are enabled.
+    pub(super) fn extended_by(self, enabled: &[&str]) -> Version {
+        let Version::Desktop(number) = self else { return self };
+        let brought = EXTENSIONS.iter().filter(|(name, _)| enabled.contains(name)).map(|&(_, version)| version);
+        Version::Desktop(brought.fold(number, u16::max))
+    }
+}

@@ -1,0 +1,111 @@
+//! `#include`.
+
+use std::path::{Component, Path, PathBuf};
+
+use hashbrown::HashMap;
+
+use super::{Line, Outcome, Preprocessor, refuse};
+use crate::diagnostic::Diagnostic;
+use crate::source::{FileId, MAX_SOURCE_BYTES, Span};
+use crate::syntax::Loader;
+use crate::syntax::ast::BinaryOp;
+use crate::syntax::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
+use crate::syntax::token::Kind;
+
+pub struct Includes<'a> {
+    loader: Option<Loader<'a>>,
+    /// Files by their [`identity`].
+    loaded: HashMap<PathBuf, FileId>,
+    /// The files that said `#pragma once`.
+    pub once: Vec<FileId>,
+    count: usize,
+    bytes: usize,
+}
+
+impl<'a> Includes<'a> {
+    pub fn new(loader: Option<Loader<'a>>) -> Includes<'a> {
+        Includes { loader, loaded: HashMap::new(), once: Vec::new(), count: 0, bytes: 0 }
+    }
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn include(&mut self, line: Line) -> Outcome {
+        let span = delimited_name(line)?;
+        let written = self.sources.text(span);
+        let including = self.path_of(self.file.lexer.file());
+        let path = including.parent().unwrap_or(Path::new("")).join(&written[1..written.len() - 1]);
+        self.includes.loaded.insert(identity(including), self.file.lexer.file());
+
+        let file = self.load(&path, span)?;
+        if self.includes.once.contains(&file) {
+            return Ok(());
+        }
+        self.refuse_cycle(file, span)?;
+        self.includes.count += 1;
+        self.includes.bytes += self.sources.file(file).text.len();
+        if self.outer_files.len() >= MAX_INCLUDE_DEPTH {
+            self.stop(span, format!("includes are nested deeper than the limit of {MAX_INCLUDE_DEPTH} levels"));
+        } else if self.includes.count > MAX_INCLUDES || self.includes.bytes > MAX_SOURCE_BYTES {
+            self.stop(
+                span,
+                format!("more is included than the limit of {MAX_INCLUDES} files or {MAX_SOURCE_BYTES} bytes"),
+            );
+        } else {
+            self.enter(file);
+        }
+        Ok(())
+    }
+
+    fn path_of(&self, file: FileId) -> &Path {
+        Path::new(&*self.sources.file(file).name)
+    }
+
+    fn load(&mut self, path: &Path, span: Span) -> Outcome<FileId> {
+        let Some(loader) = self.includes.loader else {
+            return refuse(span, "`#include` is turned off: this program was compiled without access to files");
+        };
+        let identity = identity(path);
+        if let Some(&file) = self.includes.loaded.get(&identity) {
+            return Ok(file);
+        }
+        let text = loader(path).or_else(|error| refuse(span, format!("cannot read `{}`: {error}", path.display())))?;
+        let file = self.sources.add(path.to_string_lossy(), &text);
+        self.includes.loaded.insert(identity, file);
+        Ok(file)
+    }
+
+    fn refuse_cycle(&self, file: FileId, span: Span) -> Outcome {
+        let open = self.outer_files.iter().chain([&self.file]).map(|open| open.lexer.file());
+        let cycle: Vec<_> =
+            open.skip_while(|&open| open != file).chain([file]).map(|open| &*self.sources.file(open).name).collect();
+        if cycle.len() == 1 {
+            return Ok(());
+        }
+        let error = Diagnostic::error(span, format!("`{}` includes itself", cycle[0]));
+        Err(error.note(format!("the cycle is {}", cycle.join(" -> "))).into())
+    }
+}
+
+/// The span of `"name"` or `<name>`.
+fn delimited_name(line: Line) -> Outcome<Span> {
+    match line.tokens {
+        [name] if name.kind == Kind::Quoted => Ok(name.span),
+        [open, _, .., close] if [open.kind, close.kind] == [BinaryOp::Lt, BinaryOp::Gt].map(Kind::Operator) => {
+            Ok(open.span.to(close.span))
+        }
+        _ => refuse(line.peek().span, "expected one file name, in double quotes"),
+    }
+}
+
+/// The path without `.` and `..`, so that two spellings of a file compare equal.
+fn identity(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
+            other => plain.push(other),
+        }
+    }
+    plain
+}
