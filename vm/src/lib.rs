@@ -1,12 +1,24 @@
 //! What BVM's bytecode is and means.
 
+mod binary;
 mod exact;
+mod float_state;
 mod ir;
 mod kernel;
+mod keyword;
+pub mod limits;
 mod op;
+mod reference;
+mod text;
 mod uniformity;
+mod verify;
 
+pub use binary::{DecodeError, FORMAT_VERSION, MAGIC};
+pub use float_state::DefaultFloatState;
 pub use ir::*;
 pub use kernel::{Bindings, Cancelled, Column, Kernel, TILE, Workspace};
 pub use op::{CANONICAL_NAN, Op};
+pub use reference::{Reference, Unevaluated, evaluate};
+pub use text::{Literal, ParseError, is_text_bytecode, parse};
 pub use uniformity::{FunctionUniformity, Spread, Uniformity};
+pub use verify::{Verified, VerifyError, Violation, verify};

@@ -26,6 +26,16 @@ pub struct Module {
     pub sites: Vec<Site>,
 }
 
+impl Module {
+    /// The function that runs for each sample.
+    ///
+    /// # Panics
+    /// If there is none, which verification rules out.
+    pub fn entry(&self) -> &Function {
+        self.functions.last().expect("a module has an entry function")
+    }
+}
+
 /// The kind of source behind a module, which decides how it is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -68,6 +78,11 @@ impl Port {
     /// How many slots it takes.
     pub fn width(&self) -> usize {
         usize::from(self.rows) * usize::from(self.columns)
+    }
+
+    /// How many slots a list of ports takes.
+    pub fn slot_count(ports: &[Port]) -> usize {
+        ports.iter().map(Port::width).sum()
     }
 
     /// The type of each slot of a list of ports.

@@ -1,0 +1,181 @@
+//! How numbers, strings and lists are encoded.
+
+use super::DecodeError;
+use crate::keyword::Keyword;
+use crate::limits::MAX_NESTING;
+
+/// What a file's lists may take in memory. A few bytes can describe a large, empty structure.
+const MEMORY_BUDGET: usize = 1 << 30;
+
+pub(super) type Decoded<T> = Result<T, DecodeError>;
+
+/// Something that has an encoding.
+pub(super) trait Wire: Sized {
+    fn write(&self, out: &mut Vec<u8>);
+    fn read(reader: &mut Reader) -> Decoded<Self>;
+}
+
+pub(super) struct Reader<'a> {
+    bytes: &'a [u8],
+    offset: usize,
+    depth: usize,
+    memory: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(bytes: &'a [u8], offset: usize) -> Self {
+        Reader { bytes, offset, depth: 0, memory: 0 }
+    }
+
+    pub fn read<T: Wire>(&mut self) -> Decoded<T> {
+        T::read(self)
+    }
+
+    pub fn boxed<T: Wire>(&mut self) -> Decoded<Box<T>> {
+        self.allocate(size_of::<T>())?;
+        self.read().map(Box::new)
+    }
+
+    /// Reads something that may contain its own kind.
+    pub fn nested<T: Wire>(&mut self) -> Decoded<Box<T>> {
+        if self.depth == MAX_NESTING {
+            return Err(self.expected("blocks that nest no deeper than the limit"));
+        }
+        self.depth += 1;
+        let inner = self.boxed();
+        self.depth -= 1;
+        inner
+    }
+
+    pub fn finish(self) -> Decoded<()> {
+        if self.offset == self.bytes.len() { Ok(()) } else { Err(self.expected("the end of the file")) }
+    }
+
+    pub fn expected(&self, expected: &'static str) -> DecodeError {
+        DecodeError::Malformed { offset: self.offset, expected }
+    }
+
+    fn take(&mut self, count: usize) -> Decoded<&'a [u8]> {
+        let taken = self.bytes[self.offset..].get(..count).ok_or_else(|| self.expected("more bytes"))?;
+        self.offset += count;
+        Ok(taken)
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Decoded<()> {
+        self.memory = self.memory.saturating_add(bytes);
+        if self.memory > MEMORY_BUDGET { Err(self.expected("a module within the limit of 1 GiB")) } else { Ok(()) }
+    }
+}
+
+impl Wire for u8 {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.push(*self);
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        Ok(reader.take(1)?[0])
+    }
+}
+
+/// Unsigned LEB128.
+impl Wire for u32 {
+    fn write(&self, out: &mut Vec<u8>) {
+        let mut rest = *self;
+        while rest >= 0x80 {
+            out.push(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        out.push(rest as u8);
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        let mut number = 0;
+        for shift in (0..u32::BITS).step_by(7) {
+            let byte: u8 = reader.read()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if let (0..0x80, Ok(number)) = (byte, u32::try_from(number)) {
+                return Ok(number);
+            }
+        }
+        Err(reader.expected("a 32-bit number"))
+    }
+}
+
+impl Wire for f32 {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.to_bits().write(out);
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        reader.read().map(f32::from_bits)
+    }
+}
+
+impl Wire for bool {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.push(u8::from(*self));
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        match reader.read()? {
+            byte @ 0..=1_u8 => Ok(byte == 1),
+            _ => Err(reader.expected("0 or 1")),
+        }
+    }
+}
+
+impl<K: Keyword> Wire for K {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.push(K::ALL.iter().take_while(|variant| *variant != self).count() as u8);
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        K::ALL.get(usize::from(u8::read(reader)?)).copied().ok_or_else(|| reader.expected(K::WHAT))
+    }
+}
+
+impl Wire for String {
+    fn write(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).write(out);
+        out.extend_from_slice(self.as_bytes());
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        let len: u32 = reader.read()?;
+        String::from_utf8(reader.take(len as usize)?.to_vec()).map_err(|_| reader.expected("UTF-8"))
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        (self.len() as u32).write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        let len = u32::read(reader)? as usize;
+        reader.allocate(len.saturating_mul(size_of::<T>()))?;
+        (0..len).map(|_| reader.read()).collect()
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.is_some().write(out);
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        bool::read(reader)?.then(|| reader.read()).transpose()
+    }
+}
+
+impl<T: Wire> Wire for [T; 2] {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.iter().for_each(|item| item.write(out));
+    }
+
+    fn read(reader: &mut Reader) -> Decoded<Self> {
+        Ok([reader.read()?, reader.read()?])
+    }
+}

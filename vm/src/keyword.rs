@@ -1,0 +1,39 @@
+//! The names and encodings of the bytecode's small enumerations.
+
+use crate::{Dialect, Role, Scalar, TextureKind, Type};
+
+/// An enumeration that is a word in the text form and a number in the binary form.
+pub(crate) trait Keyword: Copy + PartialEq + 'static {
+    /// What it is, for messages.
+    const WHAT: &str;
+    /// Every variant. Its position is its encoding, so new ones go last.
+    const ALL: &[Self];
+
+    fn keyword(self) -> &'static str;
+
+    fn from_keyword(word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|variant| variant.keyword() == word)
+    }
+}
+
+macro_rules! keywords {
+    ($($ty:ident, $what:literal: $($variant:ident $word:literal),+;)*) => {$(
+        impl Keyword for $ty {
+            const WHAT: &str = $what;
+            const ALL: &[Self] = &[$($ty::$variant),+];
+
+            fn keyword(self) -> &'static str {
+                match self { $($ty::$variant => $word,)+ }
+            }
+        }
+    )*};
+}
+
+keywords! {
+    Type, "a type": F32 "f32", I32 "i32", Bool "bool";
+    Scalar, "a port's type": Float "float", Int "int", Uint "uint", Bool "bool";
+    Dialect, "a dialect": Graph "graph", Fragment "fragment", Shadertoy "shadertoy", Vertex "vertex";
+    TextureKind, "a kind of texture": Flat "flat", Cube "cube", Volume "volume";
+    Role, "a role": Plain "plain", Color "color", Rotation "rotation", SampleIndex "sample_index",
+        Footprint "footprint", Gradient "gradient", Discarded "discarded";
+}

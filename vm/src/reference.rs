@@ -1,0 +1,215 @@
+//! The meaning of bytecode, as plainly as it can be written: one sample at a time, straight from the tree.
+//!
+//! It shares no analysis with the tiers, which makes it their oracle. The compiler folds constants with it.
+
+use std::sync::atomic::Ordering;
+
+use crate::{
+    Array, ArrayId, Bindings, Block, Cancelled, Column, Exit, Expr, Function, FunctionId, InstKind, Kernel, Module, Op,
+    Storage, Type, Value, Verified, Workspace,
+};
+
+/// Why [`evaluate`] has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unevaluated {
+    /// It met an input, a parameter, a texture or a per-sample array.
+    #[error("it is not constant")]
+    NotConstant,
+    /// It needed more steps than it was given.
+    #[error("it takes too long to evaluate")]
+    OutOfFuel,
+}
+
+/// Calls a function on constant words, for at most `fuel` steps.
+///
+/// The module need not be complete or verified, and its functions may be in any order.
+///
+/// # Panics
+/// It may, if code that it reaches would not pass verification.
+pub fn evaluate(module: &Module, function: FunctionId, args: &[u32], fuel: u64) -> Result<Vec<u32>, Unevaluated> {
+    let mut machine = Machine::new(module, fuel);
+    machine.run(&module.functions[function.index()], args)?;
+    Ok(machine.passed)
+}
+
+/// The reference evaluator as a [`Kernel`]. It is slow, and meant for tests.
+pub struct Reference<'a>(&'a Verified);
+
+impl<'a> Reference<'a> {
+    /// Evaluates `module`.
+    pub fn new(module: &'a Verified) -> Self {
+        Reference(module)
+    }
+}
+
+impl Kernel for Reference<'_> {
+    fn prepare(&self, _: &Bindings, _: &mut Workspace) -> Result<(), Cancelled> {
+        Ok(())
+    }
+
+    fn run(&self, bindings: &Bindings, workspace: &mut Workspace, count: usize) -> Result<(), Cancelled> {
+        let mut machine = Machine::new(self.0, u64::MAX);
+        let entry = self.0.entry();
+        let len = |array: &Array| if array.storage == Storage::Sample { array.len as usize } else { 0 };
+        for index in 0..count {
+            let arrays = self.0.arrays.iter().map(|array| vec![0; len(array)]).collect();
+            machine.sample = Some(Sample { bindings, inputs: &workspace.inputs, index, arrays });
+            machine.run(entry, &[]).map_err(|_| Cancelled)?;
+            for (slot, (&word, &ty)) in machine.passed.iter().zip(&entry.results).enumerate() {
+                workspace.outputs[slot].0[index] = if ty == Type::F32 { Op::ToBits.apply([word; 3]) } else { word };
+            }
+        }
+        Ok(())
+    }
+}
+
+/// All that code can see besides constants.
+struct Sample<'a> {
+    bindings: &'a Bindings<'a>,
+    inputs: &'a [Column],
+    index: usize,
+    arrays: Vec<Vec<u32>>,
+}
+
+/// A block that is being run.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    block: &'a Block,
+    next: usize,
+    /// The instruction that entered it; none for the outermost function.
+    owner: Option<&'a InstKind>,
+    /// Where its function's values start.
+    frame: usize,
+}
+
+/// It keeps its own stack, since blocks in calls in blocks can nest deeper than a thread's stack would allow.
+struct Machine<'a> {
+    module: &'a Module,
+    sample: Option<Sample<'a>>,
+    fuel: u64,
+    cursors: Vec<Cursor<'a>>,
+    values: Vec<u32>,
+    /// The words on their way to another block.
+    passed: Vec<u32>,
+}
+
+impl<'a> Machine<'a> {
+    fn new(module: &'a Module, fuel: u64) -> Self {
+        Machine { module, sample: None, fuel, cursors: Vec::new(), values: Vec::new(), passed: Vec::new() }
+    }
+
+    /// Leaves the function's results in `passed`.
+    fn run(&mut self, function: &'a Function, args: &[u32]) -> Result<(), Unevaluated> {
+        args.clone_into(&mut self.passed);
+        self.enter(function, None);
+        while let Some(cursor) = self.cursors.last_mut() {
+            self.fuel = self.fuel.checked_sub(1).ok_or(Unevaluated::OutOfFuel)?;
+            let Cursor { block, next, frame, .. } = *cursor;
+            cursor.next += 1;
+            match block.insts.get(next) {
+                Some(inst) => self.step(&inst.kind, frame)?,
+                None if self.is_cancelled() => return Err(Unevaluated::OutOfFuel),
+                None => self.exit(block, frame),
+            }
+        }
+        Ok(())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.sample.as_ref().is_some_and(|sample| sample.bindings.cancel.load(Ordering::Relaxed))
+    }
+
+    fn enter(&mut self, function: &'a Function, owner: Option<&'a InstKind>) {
+        let frame = self.values.len();
+        self.values.resize(frame + function.types.len(), 0);
+        self.receive(&function.params, frame);
+        self.cursors.push(Cursor { block: &function.body, next: 0, owner, frame });
+    }
+
+    fn step(&mut self, kind: &'a InstKind, frame: usize) -> Result<(), Unevaluated> {
+        let get = |value: Value| self.values[frame + value.index()];
+        match kind {
+            InstKind::Define(value, expr) => self.values[frame + value.index()] = self.expr(expr, get)?,
+            InstKind::Store { array, index, value } => {
+                let element = self.element(*array, get(*index));
+                self.sample.as_mut().ok_or(Unevaluated::NotConstant)?.arrays[array.index()][element] = get(*value);
+            }
+            InstKind::Call(call) => {
+                self.send(&call.args, frame);
+                self.enter(&self.module.functions[call.function.index()], Some(kind));
+            }
+            InstKind::If(branch) => {
+                let block = if get(branch.condition) != 0 { &branch.then } else { &branch.otherwise };
+                self.cursors.push(Cursor { block, next: 0, owner: Some(kind), frame });
+            }
+            InstKind::Loop(repeat) => {
+                self.send(&repeat.initial, frame);
+                self.receive(&repeat.carried, frame);
+                self.cursors.push(Cursor { block: &repeat.body, next: 0, owner: Some(kind), frame });
+            }
+        }
+        Ok(())
+    }
+
+    fn expr(&self, expr: &Expr, get: impl Fn(Value) -> u32) -> Result<u32, Unevaluated> {
+        let sample = self.sample.as_ref().ok_or(Unevaluated::NotConstant);
+        Ok(match *expr {
+            Expr::Const(_, word) => word,
+            Expr::Op(op, operands) => op.apply(operands.map(get)),
+            Expr::Input(slot) => sample?.inputs[slot as usize].0[sample?.index],
+            Expr::Parameter(slot) => sample?.bindings.parameters[slot as usize],
+            Expr::Load(array, index) => {
+                let element = self.element(array, get(index));
+                match self.module.arrays[array.index()].storage {
+                    Storage::Constant(ref words) => words[element],
+                    Storage::Parameters { first, stride } => {
+                        sample?.bindings.parameters[first as usize + element * stride as usize]
+                    }
+                    Storage::Sample => sample?.arrays[array.index()][element],
+                }
+            }
+            Expr::Fetch(_, [texture, index]) => {
+                let texture = sample?.bindings.textures[(get(texture) as usize).min(self.module.textures.len() - 1)];
+                texture[(get(index) as usize).min(texture.len() - 1)]
+            }
+        })
+    }
+
+    fn element(&self, array: ArrayId, index: u32) -> usize {
+        index.cast_signed().clamp(0, self.module.arrays[array.index()].len.cast_signed() - 1) as usize
+    }
+
+    /// Leaves blocks until it finds the one that the exit names.
+    fn exit(&mut self, block: &Block, frame: usize) {
+        self.send(&block.operands, frame);
+        while let Some(left) = self.cursors.pop() {
+            match (block.exit, left.owner) {
+                (Exit::Yield, Some(InstKind::If(branch))) => return self.receive(&branch.results, frame),
+                (Exit::Break(label), Some(InstKind::Loop(repeat))) if repeat.label == label => {
+                    return self.receive(&repeat.results, frame);
+                }
+                (Exit::Continue(label), Some(InstKind::Loop(repeat))) if repeat.label == label => {
+                    self.cursors.push(Cursor { next: 0, ..left });
+                    return self.receive(&repeat.carried, frame);
+                }
+                (Exit::Return, Some(InstKind::Call(call))) => {
+                    self.values.truncate(frame);
+                    return self.receive(&call.results, self.cursors.last().map_or(0, |caller| caller.frame));
+                }
+                _ => {}
+            }
+        }
+        self.values.clear();
+    }
+
+    fn send(&mut self, operands: &[Value], frame: usize) {
+        self.passed.clear();
+        self.passed.extend(operands.iter().map(|value| self.values[frame + value.index()]));
+    }
+
+    fn receive(&mut self, targets: &[Value], frame: usize) {
+        for (target, &word) in targets.iter().zip(&self.passed) {
+            self.values[frame + target.index()] = word;
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Prints a module, even one that would not pass verification.
+
+use std::fmt::{self, Display, Formatter, from_fn};
+
+use hashbrown::HashSet;
+
+use super::Literal;
+use super::lexer::is_word_char;
+use crate::keyword::Keyword;
+use crate::*;
+
+const INDENT: usize = 4;
+const LONGEST_COMMENT: usize = 64;
+
+impl Display for Type {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(self.keyword())
+    }
+}
+
+impl Display for Value {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "%{}", self.0)
+    }
+}
+
+impl Display for Label {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "'{}", self.0)
+    }
+}
+
+impl Display for Verified {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        Module::fmt(self, out)
+    }
+}
+
+impl Display for Module {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out, "bvm {}", self.dialect.keyword())?;
+        for (kind, ports) in [("input", &self.inputs), ("parameter", &self.parameters), ("output", &self.outputs)] {
+            ports.iter().try_for_each(|port| print_port(out, kind, port))?;
+        }
+        self.textures.iter().try_for_each(|texture| print_texture(out, texture))?;
+
+        let names = Names {
+            arrays: symbols('$', self.arrays.iter().map(|array| &array.name)),
+            functions: symbols('@', self.functions.iter().map(|function| &function.name)),
+            inputs: slot_names(&self.inputs),
+            parameters: slot_names(&self.parameters),
+        };
+        self.arrays.iter().zip(&names.arrays).try_for_each(|(array, symbol)| print_array(out, symbol, array))?;
+        for (function, symbol) in self.functions.iter().zip(&names.functions) {
+            Printer { out, names: &names, sites: &self.sites, function, site: None, indent: 0 }.function(symbol)?;
+        }
+        Ok(())
+    }
+}
+
+fn print_port(out: &mut Formatter, kind: &str, port: &Port) -> fmt::Result {
+    write!(out, "{kind} {}: {}", name(&port.name), port.scalar.keyword())?;
+    match (port.columns, port.rows) {
+        (1, 1) => {}
+        (1, rows) => write!(out, "[{rows}]")?,
+        (columns, rows) => write!(out, "[{columns}][{rows}]")?,
+    }
+    if port.role != Role::Plain {
+        write!(out, " {}", port.role.keyword())?;
+    }
+    if let Some(range) = port.range {
+        write!(out, " range {}", literals(Type::F32, &range.map(f32::to_bits)))?;
+    }
+    if let Some(words) = &port.default {
+        write!(out, " = {}", literals(port.scalar.slot_type(), words))?;
+    }
+    writeln!(out)
+}
+
+fn print_texture(out: &mut Formatter, texture: &TextureSlot) -> fmt::Result {
+    write!(out, "texture {}: {}", name(&texture.name), texture.kind.keyword())?;
+    if texture.srgb {
+        write!(out, " srgb")?;
+    }
+    if let Some(file) = &texture.file {
+        write!(out, " = {file:?}")?;
+    }
+    writeln!(out)
+}
+
+fn print_array(out: &mut Formatter, symbol: &str, array: &Array) -> fmt::Result {
+    write!(out, "array {symbol}: {}[{}]", array.ty, array.len)?;
+    match &array.storage {
+        Storage::Constant(words) => writeln!(out, " = {}", literals(array.ty, words)),
+        Storage::Parameters { first, stride } => writeln!(out, " = parameter {first} stride {stride}"),
+        Storage::Sample => writeln!(out),
+    }
+}
+
+/// What code calls the things that it refers to by index.
+struct Names {
+    arrays: Vec<String>,
+    functions: Vec<String>,
+    inputs: Vec<String>,
+    parameters: Vec<String>,
+}
+
+struct Printer<'a, 'f> {
+    out: &'a mut Formatter<'f>,
+    names: &'a Names,
+    sites: &'a [Site],
+    function: &'a Function,
+    /// The site of the last instruction printed.
+    site: Option<&'a Site>,
+    indent: usize,
+}
+
+impl<'a> Printer<'a, '_> {
+    fn function(&mut self, symbol: &str) -> fmt::Result {
+        write!(self.out, "\nfn {symbol}({})", self.typed(&self.function.params))?;
+        if !self.function.results.is_empty() {
+            write!(self.out, " -> {}", list(&self.function.results))?;
+        }
+        self.block(&self.function.body)?;
+        writeln!(self.out)
+    }
+
+    fn block(&mut self, block: &Block) -> fmt::Result {
+        write!(self.out, " {{")?;
+        self.indent += INDENT;
+        for inst in &block.insts {
+            self.site(inst.site)?;
+            self.new_line()?;
+            self.inst(&inst.kind)?;
+        }
+        self.new_line()?;
+        match block.exit {
+            Exit::Yield => write!(self.out, "yield"),
+            Exit::Break(label) => write!(self.out, "break {label}"),
+            Exit::Continue(label) => write!(self.out, "continue {label}"),
+            Exit::Return => write!(self.out, "return"),
+        }?;
+        if !block.operands.is_empty() {
+            write!(self.out, " {}", list(&block.operands))?;
+        }
+        self.indent -= INDENT;
+        self.new_line()?;
+        write!(self.out, "}}")
+    }
+
+    fn site(&mut self, id: SiteId) -> fmt::Result {
+        let site = self.sites.get(id.index());
+        if std::mem::replace(&mut self.site, site) == site {
+            return Ok(());
+        }
+        self.new_line()?;
+        match site {
+            Some(Site { file, line: 0, text }) => write!(self.out, "at {} {text:?}", name(file)),
+            Some(Site { file, line, text }) => write!(self.out, "at {}:{line} {text:?}", name(file)),
+            None => write!(self.out, "at"),
+        }
+    }
+
+    fn inst(&mut self, kind: &InstKind) -> fmt::Result {
+        match kind {
+            InstKind::Define(value, _) => write!(self.out, "{value} = ")?,
+            _ if kind.results().is_empty() => {}
+            _ => write!(self.out, "{} = ", self.typed(kind.results()))?,
+        }
+        match kind {
+            InstKind::Define(_, expr) => self.expr(expr),
+            InstKind::Store { array, index, value } => {
+                write!(self.out, "store {}[{index}], {value}", pick(&self.names.arrays, array.0))
+            }
+            InstKind::Call(call) => {
+                write!(self.out, "call {}({})", pick(&self.names.functions, call.function.0), list(&call.args))
+            }
+            InstKind::If(branch) => {
+                write!(self.out, "if {}", branch.condition)?;
+                self.block(&branch.then)?;
+                if branch.otherwise == Block::default() {
+                    return Ok(());
+                }
+                write!(self.out, " else")?;
+                self.block(&branch.otherwise)
+            }
+            InstKind::Loop(repeat) => {
+                write!(self.out, "loop {}", repeat.label)?;
+                if !repeat.carried.is_empty() {
+                    let pairs = repeat.carried.iter().zip(&repeat.initial);
+                    write!(self.out, " ({})", list(pairs.map(|(carried, initial)| format!("{carried} = {initial}"))))?;
+                }
+                self.block(&repeat.body)
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) -> fmt::Result {
+        let names = self.names;
+        match *expr {
+            Expr::Const(ty, word) => write!(self.out, "{}", Literal(ty, word)),
+            Expr::Op(op, _) => write!(self.out, "{} {}", op.name(), list(expr.operands())),
+            Expr::Input(slot) => write!(self.out, "input {slot}  // {}", pick(&names.inputs, slot)),
+            Expr::Parameter(slot) => write!(self.out, "parameter {slot}  // {}", pick(&names.parameters, slot)),
+            Expr::Load(array, index) => write!(self.out, "load {}[{index}]", pick(&names.arrays, array.0)),
+            Expr::Fetch(ty, operands) => write!(self.out, "fetch {ty} {}", list(operands)),
+        }
+    }
+
+    fn typed(&self, values: &[Value]) -> String {
+        let ty = |value: &Value| self.function.types.get(value.index()).map_or("?", |ty| ty.keyword());
+        list(values.iter().map(|value| format!("{value}: {}", ty(value)))).to_string()
+    }
+
+    fn new_line(&mut self) -> fmt::Result {
+        write!(self.out, "\n{:1$}", "", self.indent)
+    }
+}
+
+/// Names that tell a list's members apart: one that is repeated gets its position after a `#`.
+fn symbols<'a>(sigil: char, names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let symbol = |(index, text)| match seen.insert(text) {
+        true => format!("{sigil}{}", name(text)),
+        false => format!("{sigil}{}#{index}", name(text)),
+    };
+    names.map(String::as_str).enumerate().map(symbol).collect()
+}
+
+/// Comments that say which slot is which.
+fn slot_names(ports: &[Port]) -> Vec<String> {
+    let mut names = Vec::new();
+    for port in ports {
+        let name: String = port.name.escape_debug().take(LONGEST_COMMENT).collect();
+        match port.width() {
+            1 => names.push(name),
+            width => names.extend((0..width).map(|component| format!("{name}[{component}]"))),
+        }
+    }
+    names
+}
+
+fn pick(names: &[String], index: u32) -> &str {
+    names.get(index as usize).map_or("?", String::as_str)
+}
+
+fn name(text: &str) -> impl Display {
+    let is_word = !text.is_empty() && text.chars().all(is_word_char);
+    from_fn(move |out| if is_word { out.write_str(text) } else { write!(out, "{text:?}") })
+}
+
+fn literals(ty: Type, words: &[u32]) -> impl Display {
+    list(words.iter().map(move |&word| Literal(ty, word)))
+}
+
+fn list(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
+    from_fn(move |out| {
+        let mut items = items.clone().into_iter();
+        items.next().map_or(Ok(()), |first| write!(out, "{first}"))?;
+        items.try_for_each(|item| write!(out, ", {item}"))
+    })
+}
