@@ -1,0 +1,110 @@
+"""Writes the images that graphs read, packed or not and in whatever format, as PNG or OpenEXR."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Image
+from numpy.typing import NDArray
+
+from .files import replacing
+from .graph import Json
+from .names import Namespace, identifier
+
+Pixels = NDArray[np.float32]
+_LINEAR = ("Linear Rec.709", "scene_linear")
+
+
+@dataclass(frozen=True)
+class _Use:
+    image: Image
+    premultiplied: bool
+
+
+class Images:
+    """The images of one graph. Their files are named after it, so graphs can share a folder."""
+
+    def __init__(self) -> None:
+        self._names = Namespace()
+        self._uses: dict[_Use, str] = {}
+
+    def add(self, image: Image, *, premultiplied: bool) -> str:
+        """The image's name in the graph. Cycles multiplies the colour by alpha unless alpha is read too."""
+        use = _Use(image, premultiplied)
+        if use not in self._uses:
+            self._uses[use] = self._names.claim(identifier(Path(image.name).stem, "image"))
+        return self._uses[use]
+
+    def write(self, graph: Path) -> dict[str, Json]:
+        """Writes the files beside the graph, and returns its `images` section."""
+        return {name: _write(use, graph.parent, f"{graph.stem}.{name}") for use, name in self._uses.items()}
+
+
+def _write(use: _Use, folder: Path, stem: str) -> Json:
+    image, space = use.image, use.image.colorspace_settings
+    pixels = _pixels(image)
+    if image.alpha_mode == "NONE":
+        pixels[..., 3] = 1
+    elif not space.is_data and image.alpha_mode != "CHANNEL_PACKED":
+        _associate(pixels, held=image.is_float or image.alpha_mode == "PREMUL", wanted=use.premultiplied)
+    # Blender holds float images in linear light, and 8-bit ones as they are in the file.
+    is_bytes = not image.is_float and (space.is_data or space.name in ("sRGB", *_LINEAR))
+    if not is_bytes and not image.is_float:
+        pixels = _linear(pixels, space.name)
+    path = folder / f"{stem}.{'png' if is_bytes else 'exr'}"
+    with replacing(path) as draft:
+        _save(pixels, draft)
+    return {"file": path.name, "color_space": "srgb" if is_bytes and space.name == "sRGB" else "linear"}
+
+
+def _associate(pixels: Pixels, *, held: bool, wanted: bool) -> None:
+    color, alpha = pixels[..., :3], pixels[..., 3:]
+    if wanted and not held:
+        color *= alpha
+    elif held and not wanted:
+        np.divide(color, alpha, out=color, where=alpha > 0)
+
+
+def _pixels(image: Image) -> Pixels:
+    width, height = image.size
+    pixels = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    rgba = np.ones((height, width, 4), np.float32)
+    rgba[..., : max(image.channels, 3)] = pixels
+    return rgba
+
+
+def _linear(pixels: Pixels, space: str) -> Pixels:
+    """Has Blender decode a colour space, which it does on loading a float image."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "encoded.exr")
+        _save(pixels, path)
+        with _temporary(bpy.data.images.load(str(path))) as image:
+            image.colorspace_settings.name = space
+            return _pixels(image)
+
+
+def _save(pixels: Pixels, path: Path) -> None:
+    height, width, _ = pixels.shape
+    is_float = path.suffix == ".exr"
+    with _temporary(
+        bpy.data.images.new("BVM", width, height, alpha=True, float_buffer=is_float, is_data=True)
+    ) as image:
+        image.pixels.foreach_set(pixels.ravel())
+        image.file_format = "OPEN_EXR" if is_float else "PNG"
+        image.save(filepath=str(path.resolve()))
+
+
+@contextmanager
+def _temporary(image: Image) -> Iterator[Image]:
+    try:
+        image.alpha_mode = "CHANNEL_PACKED"
+        yield image
+    finally:
+        bpy.data.images.remove(image)

@@ -1,0 +1,109 @@
+"""An object's evaluated mesh as a Wavefront OBJ file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import bpy
+import numpy as np
+from bpy.types import Material, Mesh, Object
+from numpy.typing import NDArray
+
+from . import build
+from .context import Placement
+from .errors import ExportError
+from .files import replacing
+from .graph import GENERATED, Constant, Value
+
+_ROWS_PER_WRITE = 1 << 16
+
+
+@contextmanager
+def evaluated_mesh(thing: Object) -> Iterator[Mesh]:
+    """The object's mesh with its modifiers applied, also if it is hidden or in no scene."""
+    if thing.type not in ("MESH", "CURVE", "SURFACE", "FONT", "META"):
+        raise ExportError(f"it has no mesh, as its type is {thing.type.lower()}")
+    stand_in = thing.copy()
+    stand_in.hide_viewport = False
+    bpy.context.scene.collection.objects.link(stand_in)
+    try:
+        dependencies = bpy.context.evaluated_depsgraph_get()
+        mesh = stand_in.evaluated_get(dependencies).to_mesh(preserve_all_data_layers=True, depsgraph=dependencies)
+        if not mesh or not mesh.polygons:
+            raise ExportError("its mesh has no faces")
+        yield mesh
+    finally:
+        bpy.data.objects.remove(stand_in)
+
+
+def used_materials(thing: Object, mesh: Mesh) -> dict[int, Material | None]:
+    """The material of each slot that some face has."""
+    slots = [material and material.original for material in mesh.materials] or [None]
+    for index, slot in enumerate(thing.material_slots[: len(slots)]):
+        if slot.link == "OBJECT":
+            slots[index] = slot.material
+    return {int(index): slots[min(index, len(slots) - 1)] for index in np.unique(_slots(mesh))}
+
+
+def placement(thing: Object, mesh: Mesh) -> Placement:
+    """What the object's materials need to know of it."""
+    layer = mesh.uv_layers.active
+    return Placement(thing.matrix_world.copy(), layer and layer.name, _generated(thing, mesh))
+
+
+def write_obj(path: Path, mesh: Mesh, material_names: dict[int, str]) -> None:
+    """Writes Blender's own triangles, in its axes, with every float exact."""
+    corners = _column(mesh.loop_triangles, "loops", 3, np.int32)
+    indices = [_column(mesh.loops, "vertex_index", 1, np.int32)[corners, 0]]
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        _write_rows(file, "v %.9g %.9g %.9g\n", _column(mesh.vertices, "co", 3))
+        if layer := mesh.uv_layers.active:
+            indices.append(_write_distinct(file, "vt %.9g %.9g\n", _column(layer.uv, "vector", 2))[corners])
+        indices.append(_write_distinct(file, "vn %.9g %.9g %.9g\n", _column(mesh.corner_normals, "vector", 3))[corners])
+        faces = np.stack(indices, axis=-1).reshape(len(corners), -1) + 1
+        pattern = "f" + (" %d/%d/%d" if layer else " %d//%d") * 3 + "\n"
+        slots = _slots(mesh)
+        for slot, name in material_names.items():
+            file.write(f"usemtl {name}\n")
+            _write_rows(file, pattern, faces[slots == slot])
+
+
+def _generated(thing: Object, mesh: Mesh) -> Value:
+    """A baker maps the mesh's bounds to [0, 1], but Blender its texture space, which ignores modifiers."""
+    points = _column(mesh.vertices, "co", 3)[_column(mesh.loops, "vertex_index", 1, np.int32)[:, 0]]
+    low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
+    center, size = np.array(thing.data.texspace_location), 2 * np.array(thing.data.texspace_size)
+    if not size.all():
+        return GENERATED
+    scale = np.where(high > low, (high - low) / size, 1)
+    offset = ((low + high) / 2 - center) / size + (1 - scale) / 2
+    if np.allclose([*(scale - 1), *offset], 0, atol=1e-6):
+        return GENERATED
+    return build.vector_math("multiply_add", GENERATED, *(Constant("vector", tuple(part)) for part in (scale, offset)))
+
+
+def _slots(mesh: Mesh) -> NDArray[Any]:
+    return _column(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+
+
+def _column(items: bpy.types.bpy_prop_collection, name: str, width: int, kind: type = np.float32) -> NDArray[Any]:
+    column: NDArray[Any] = np.empty((len(items), width), kind)
+    items.foreach_get(name, column.ravel())
+    return column
+
+
+def _write_distinct(file: TextIO, pattern: str, rows: NDArray[Any]) -> NDArray[Any]:
+    """Writes each distinct row once, and returns the place of every row."""
+    as_bytes = rows.view(f"V{rows.strides[0]}").ravel()
+    _, firsts, places = np.unique(as_bytes, return_index=True, return_inverse=True)
+    _write_rows(file, pattern, rows[firsts])
+    return np.asarray(places)
+
+
+def _write_rows(file: TextIO, pattern: str, rows: NDArray[Any]) -> None:
+    for start in range(0, len(rows), _ROWS_PER_WRITE):
+        part = rows[start : start + _ROWS_PER_WRITE]
+        file.write(pattern * len(part) % tuple(part.ravel().tolist()))

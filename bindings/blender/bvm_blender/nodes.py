@@ -1,0 +1,116 @@
+"""Translates one output of one node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from bpy.types import NodeSocket, NodeTreeInterfaceSocket
+
+from . import build, cycles, graph, repeat, scene, shaders, sockets
+from .graph import INDEX, NORMAL, ONE, POSITION, UV, Constant, Json, Link, Parameter, Value
+from .names import identifier, snake
+from .options import SUPPORTED, options
+
+if TYPE_CHECKING:
+    from .scope import Item, Scope
+
+MISSING_IMAGE = Constant("color", (1.0, 0.0, 1.0, 1.0))  # Cycles' magenta
+
+
+def translate(scope: Scope, output: NodeSocket) -> Item:
+    """What an output of an ordinary node carries."""
+    node = output.node
+    if node.bl_idname in _SPECIAL:
+        return _SPECIAL[node.bl_idname](scope, output)
+    if node.bl_idname in SUPPORTED and output.type in sockets.TYPES:
+        return _plain(scope, output)
+    if output.type == "SHADER" and node.type != "SCRIPT" and node.bl_idname.startswith("ShaderNode"):
+        return shaders.surface(scope, node)
+    if value := scene.translate(scope, output):
+        return value
+    raise scope.error(node, "BVM has no such node")
+
+
+def default_input(declaration: NodeTreeInterfaceSocket) -> Value | None:
+    """The field that a Geometry Nodes group's input reads when it is not linked."""
+    return {"POSITION": POSITION, "NORMAL": NORMAL, "INDEX": INDEX, "ID_OR_INDEX": INDEX}.get(declaration.default_input)
+
+
+def _plain(scope: Scope, output: NodeSocket, **more: Json) -> Value:
+    node = output.node
+    if node not in scope.made:
+        inputs = {name: _input(scope, socket) for name, socket in sockets.named(node.inputs).items()}
+        inputs.pop("frame", None)
+        made = graph.Node(snake(node.bl_label), scope.name(node), options(node) | more, inputs)
+        scope.made[node] = cycles.adjust_node(made) if scope.is_shader else made
+    link = Link(sockets.TYPES[output.type], scope.made[node], sockets.name_of(output))
+    return cycles.adjust_output(link) if scope.is_shader else link
+
+
+def _input(scope: Scope, socket: NodeSocket) -> Value:
+    node = socket.node
+    if socket.name == "Normal" and node.type != "NORMAL":
+        return scope.normal(socket, scope.context.displaced_normal if node.type == "BUMP" else NORMAL)
+    item = scope.linked(socket)
+    if socket.name == "Vector" and scope.is_shader and hasattr(node, "texture_mapping"):
+        unlinked = {"TEX_IMAGE": UV, "TEX_ENVIRONMENT": POSITION}.get(node.type, scope.context.placement.generated)
+        return cycles.mapped(scope.value(socket) if item else unlinked, node.texture_mapping)
+    if not item and not scope.is_shader:
+        if socket.name == "Vector" and node.bl_idname.startswith(("ShaderNodeTex", "GeometryNodeImageTexture")):
+            return POSITION
+        if socket.name == "ID":
+            return INDEX
+    # A link converts by itself, which keeps the graph short. Cycles has a conversion of its own to float.
+    if isinstance(item, Link) and not (scope.is_shader and item.type == "color" and socket.type == "VALUE"):
+        return item
+    return scope.value(socket)
+
+
+def _slider(scope: Scope, output: NodeSocket) -> Value:
+    value = sockets.constant(output, sockets.TYPES[output.type])
+    if not scope.is_material:
+        return value
+    return Parameter(value.type, identifier(sockets.title(output.node), output.name.lower()), "", value.value)
+
+
+def _image(scope: Scope, output: NodeSocket) -> Value:
+    node = output.node
+    image = node.image if scope.is_shader else scope.choice(node.inputs["Image"])
+    if image is None or isinstance(image, str) or not all(image.size):
+        scope.warn(node, "its image is missing, so it is magenta")
+        return MISSING_IMAGE if output.type == "RGBA" else ONE
+    if image.source not in ("FILE", "GENERATED"):
+        scope.warn(node, f'only one frame or tile of the image "{image.name}" is exported')
+    reads_alpha = not scope.is_shader or ("Alpha" in node.outputs and scope.has_links(node.outputs["Alpha"]))
+    return _plain(scope, output, image=scope.context.images.add(image, premultiplied=not reads_alpha))
+
+
+def _menu_switch(scope: Scope, output: NodeSocket) -> Item:
+    menu, *cases = output.node.inputs
+    chosen = scope.choice(menu)
+    if output != output.node.outputs[0]:
+        return Constant("bool", output.name == chosen)
+    case = next((socket for socket in cases if socket.name == chosen), None)
+    if case is None:
+        raise scope.error(output.node, "nothing is chosen in its menu")
+    return scope.item(case)
+
+
+def _squeeze(scope: Scope, output: NodeSocket) -> Value:
+    value, width, center = map(scope.value, output.node.inputs)
+    decay = build.math("exponent", build.math("multiply", build.math("subtract", center, value), width))
+    return build.math("divide", ONE, build.add(ONE, decay))
+
+
+_SPECIAL: dict[str, Callable[[Scope, NodeSocket], Item]] = {
+    "GeometryNodeImageTexture": _image,
+    "GeometryNodeMenuSwitch": _menu_switch,
+    "GeometryNodeRepeatInput": repeat.variable,
+    "GeometryNodeRepeatOutput": repeat.result,
+    "ShaderNodeRGB": _slider,
+    "ShaderNodeSqueeze": _squeeze,
+    "ShaderNodeTexEnvironment": _image,
+    "ShaderNodeTexImage": _image,
+    "ShaderNodeValue": _slider,
+}

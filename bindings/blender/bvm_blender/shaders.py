@@ -1,0 +1,96 @@
+"""Shader nodes as surfaces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from bpy.types import Node
+
+from . import build, sockets
+from .graph import ONE, ZERO, Constant, Value
+from .surface import Surface
+
+if TYPE_CHECKING:
+    from .scope import Scope
+
+_Recipe = dict[str, str | Value]
+"""For each map, the socket that it is read from, or its value."""
+
+_MATTE: _Recipe = {"base_color": "Color", "metallic": ZERO, "roughness": ONE}
+_SHINY: _Recipe = _MATTE | {"roughness": "Roughness"}
+_GLASS: _Recipe = _SHINY | {"ior": "IOR", "transmission_weight": ONE}
+_EXACT: dict[str, _Recipe] = {
+    "BSDF_DIFFUSE": _MATTE,
+    "BSDF_GLOSSY": _SHINY | {"metallic": ONE},
+    "BSDF_METALLIC": _SHINY | {"base_color": "Base Color", "metallic": ONE},
+    "BSDF_SHEEN": _MATTE,
+    "BSDF_TOON": _MATTE,
+    "BSDF_TRANSLUCENT": _MATTE,
+}
+_NEAREST: dict[str, _Recipe] = {
+    "BSDF_GLASS": _GLASS,
+    "BSDF_HAIR": _MATTE | {"roughness": "RoughnessU"},
+    "BSDF_HAIR_PRINCIPLED": _SHINY,
+    "BSDF_REFRACTION": _GLASS,
+    "EEVEE_SPECULAR": _SHINY | {"base_color": "Base Color"},
+    "PRINCIPLED_VOLUME": _MATTE,
+    "SUBSURFACE_SCATTERING": _SHINY | {"subsurface_weight": ONE},
+    "VOLUME_ABSORPTION": _MATTE,
+    "VOLUME_COEFFICIENTS": _MATTE | {"base_color": Constant("color", (0.8, 0.8, 0.8, 1.0))},
+    "VOLUME_SCATTER": _MATTE,
+}
+
+
+def surface(scope: Scope, node: Node) -> Surface:
+    """What a node with a shader output gives to the maps."""
+    if node.type in _SPECIAL:
+        return _SPECIAL[node.type](scope, node)
+    if node.type in _EXACT:
+        return _reflector(scope, node, _EXACT[node.type])
+    if node.type in _NEAREST:
+        scope.warn(node, "maps cannot hold this shader, so they get its nearest colour and roughness")
+        return _reflector(scope, node, _NEAREST[node.type])
+    scope.warn(node, "maps cannot hold this shader, so it counts as transparent")
+    return Surface()
+
+
+def _reflector(scope: Scope, node: Node, recipe: _Recipe) -> Surface:
+    means = {name: scope.value(node.inputs[part]) if isinstance(part, str) else part for name, part in recipe.items()}
+    means["normal"] = scope.normal(node.inputs.get("Normal"), scope.context.displaced_normal)
+    return Surface(ONE, means, tuple(name for name in recipe if name not in _MATTE), alpha=ONE)
+
+
+def _principled(scope: Scope, node: Node) -> Surface:
+    inputs = sockets.named(node.inputs)
+    means = {name: scope.value(socket) for name, socket in inputs.items()}
+    for name in ("normal", "coat_normal"):
+        means[name] = scope.normal(inputs[name], scope.context.displaced_normal)
+    alpha, emission = means.pop("alpha"), build.scale(means.pop("emission_color"), means.pop("emission_strength"))
+    linked = tuple(name for name in means if name not in (*_MATTE, "normal") and scope.linked(inputs[name]))
+    return Surface(ONE, means, linked, alpha, emission)
+
+
+def _emission(scope: Scope, node: Node) -> Surface:
+    color, strength = scope.value(node.inputs["Color"]), scope.value(node.inputs["Strength"])
+    return Surface(alpha=ONE, emission=build.scale(color, strength))
+
+
+def _mix(scope: Scope, node: Node) -> Surface:
+    factor, a, b = node.inputs
+    return scope.surface(a).mixed(scope.surface(b), scope.value(factor))
+
+
+def _add(scope: Scope, node: Node) -> Surface:
+    a, b = node.inputs
+    return scope.surface(a).added(scope.surface(b))
+
+
+_SPECIAL: dict[str, Callable[[Scope, Node], Surface]] = {
+    "ADD_SHADER": _add,
+    "BACKGROUND": _emission,
+    "BSDF_PRINCIPLED": _principled,
+    "BSDF_TRANSPARENT": lambda _scope, _node: Surface(),
+    "EMISSION": _emission,
+    "MIX_SHADER": _mix,
+}
