@@ -1,1 +1,59 @@
-//! BVM.
+//! Evaluates node graphs and GLSL on the CPU, on your own buffers.
+//!
+//! ```
+//! use bvm::{Input, Output, Program};
+//!
+//! let source = "uniform float radius; in vec3 p; out float d; void main() { d = length(p) - radius; }";
+//! let mut call = Program::glsl(source)?.call(&["p"], &["d"])?;
+//! call.set("radius", 1.0)?;
+//!
+//! let points = [[3.0f32, 4.0, 0.0], [0.0, 0.0, 1.0]];
+//! let mut distances = [0.0f32; 2];
+//! call.eval(2, &[Input::new(&points)], &mut [Output::new(&mut distances)])?;
+//! assert_eq!(distances, [4.0, 0.0]);
+//! # Ok::<(), bvm::Error>(())
+//! ```
+//!
+//! A [`Program`] is verified bytecode, shared by any number of threads. A [`Call`] holds its parameters and textures,
+//! and evaluates it on [columns](Call::eval), on a [grid](Call::eval_grid) or as a [picture](Call::render).
+//!
+//! A program is interpreted at first, and compiled to SIMD machine code once it is hot. Its results never depend on
+//! that, nor on the CPU, the number of threads, the size of a call or the host's floating-point settings.
+//!
+//! # Features
+//!
+//! | feature | without it |
+//! |---|---|
+//! | `compiler` (default) | only bytecode can be loaded |
+//! | `jit` (default) | everything is interpreted, and no executable memory is mapped |
+//! | `threads` (default) | every call stays on its caller's thread |
+//! | `listing` | there is no `Program::native_listing` |
+
+mod call;
+mod cancel;
+mod columns;
+#[cfg(feature = "compiler")]
+mod compile;
+mod engine;
+mod error;
+mod files;
+mod interface;
+mod native;
+mod program;
+mod seam;
+mod tiering;
+mod value;
+
+#[cfg(feature = "compiler")]
+pub use bvm_compiler::{Loader, Options, Outputs, Source};
+pub use bvm_vm::{Dialect, Port, Role, Scalar, TextureKind, TextureSlot, Verified};
+pub use call::{Call, Frame, Grid, Rect};
+pub use cancel::Canceller;
+pub use columns::{Input, Layout, Output, Records};
+pub use error::{Error, Kind, Result};
+#[cfg(feature = "jit")]
+pub use native::Isa;
+pub use program::Program;
+pub use seam::Texture;
+pub use tiering::{JitStatus, Tier};
+pub use value::{Element, Value};

@@ -4,7 +4,7 @@
 //! then prune it, differentiate it and optimise it, and the verifier has the last word.
 
 mod builder;
-// mod compile;
+mod compile;
 mod diagnostic;
 mod edit;
 mod glsl;
@@ -15,7 +15,7 @@ mod source;
 mod syntax;
 mod unit;
 
-// pub use compile::{Compiled, Error, compile, optimize, specialize};
+pub use compile::{Compiled, Error, compile, optimize, specialize};
 pub use options::{Loader, Options, Outputs, Source};
 
 use builder::{Builder, Values};

@@ -1,0 +1,117 @@
+//! Evaluates on a regular grid, with no array of positions.
+
+use std::iter::repeat_n;
+
+use bvm_vm::Scalar;
+
+use super::resolve;
+use crate::engine::{Axis, Worker};
+use crate::{Call, Error, Input, Kind, Output, Result};
+
+/// A box of points, in which x changes fastest, then y, then z.
+///
+/// The point with index `i` along an axis is at `(origin + i) × step`, rounded once. It does not depend on the box that
+/// it is in, so neighbouring chunks of a world agree bit for bit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// The first point, in steps.
+    pub origin: [i32; 3],
+    /// The distance between points.
+    pub step: [f32; 3],
+    /// The number of points along each axis.
+    pub shape: [usize; 3],
+}
+
+impl Grid {
+    /// A 2D grid, in the plane z = 0.
+    pub fn plane([x, y]: [i32; 2], step: f32, [width, height]: [usize; 2]) -> Grid {
+        Grid::volume([x, y, 0], step, [width, height, 1])
+    }
+
+    /// A 3D grid.
+    pub fn volume(origin: [i32; 3], step: f32, shape: [usize; 3]) -> Grid {
+        Grid { origin, step: [step; 3], shape }
+    }
+
+    /// The number of points, or `usize::MAX` if there are more.
+    pub fn samples(&self) -> usize {
+        self.shape.into_iter().fold(1, usize::saturating_mul)
+    }
+
+    fn coordinates(&self, axis: Axis) -> impl Iterator<Item = f32> + Clone {
+        let (origin, step) = (f64::from(self.origin[axis as usize]), f64::from(self.step[axis as usize]));
+        (0..self.shape[axis as usize]).map(move |index| ((origin + index as f64) * step) as f32)
+    }
+}
+
+impl Call {
+    /// Evaluates at every point of `grid`. The points are the first input that [`Program::call`] named, with one step
+    /// as their footprint, and `inputs` holds the others. Samples are not numbered: an index reads zero.
+    ///
+    /// ```
+    /// # use bvm::{Grid, Output, Program};
+    /// let program = Program::glsl("in vec2 p; out float h; void main() { h = p.x + 10.0 * p.y; }")?;
+    /// let mut heights = [0.0f32; 4];
+    /// let grid = Grid::plane([2, 0], 0.5, [2, 2]);
+    /// program.call(&["p"], &["h"])?.eval_grid(&grid, &[], &mut [Output::new(&mut heights)])?;
+    /// assert_eq!(heights, [1.0, 1.5, 6.0, 6.5]);
+    /// # Ok::<(), bvm::Error>(())
+    /// ```
+    ///
+    /// [`Program::call`]: crate::Program::call
+    pub fn eval_grid(&mut self, grid: &Grid, inputs: &[Input], outputs: &mut [Output]) -> Result<()> {
+        let _float_state = bvm_vm::DefaultFloatState::enter();
+        self.check_inputs()?;
+        let count = grid.samples();
+        let named =
+            self.inputs.get(1..).ok_or_else(|| Error::Invalid("the call names no input for the grid".into()))?;
+        resolve(Kind::Input, named, inputs.iter().map(|input| input.0), count, &mut self.buffers.inputs)?;
+        resolve(Kind::Output, &self.outputs, outputs.iter().map(|output| output.0), count, &mut self.buffers.outputs)?;
+        if count == 0 || outputs.is_empty() {
+            return Ok(());
+        }
+        self.stage_grid(grid)?;
+        self.run_staged(grid.shape[0], grid.shape[1] * grid.shape[2], None)
+    }
+
+    /// Like [`Call::eval_grid`], and finds the least and the greatest component of each output, as a mesher needs to
+    /// skip an empty chunk. NaNs are left out; with no values, a range is `[∞, -∞]`.
+    pub fn eval_grid_ranges(
+        &mut self,
+        grid: &Grid,
+        inputs: &[Input],
+        outputs: &mut [Output],
+        ranges: &mut [[f32; 2]],
+    ) -> Result<()> {
+        if ranges.len() != outputs.len() {
+            return Err(Error::Invalid(format!("{} outputs cannot have {} ranges", outputs.len(), ranges.len())));
+        }
+        let _float_state = bvm_vm::DefaultFloatState::enter();
+        ranges.fill(Worker::EMPTY_RANGE);
+        self.workers.iter_mut().for_each(|worker| worker.ranges.extend_from_slice(ranges));
+        let result = self.eval_grid(grid, inputs, outputs);
+        for worker in &mut self.workers {
+            for (range, [least, greatest]) in ranges.iter_mut().zip(worker.ranges.drain(..)) {
+                // Adding zero drops the sign of a zero, which would depend on the order of the tiles.
+                *range = [range[0].min(least) + 0.0, range[1].max(greatest) + 0.0];
+            }
+        }
+        result
+    }
+
+    fn stage_grid(&mut self, grid: &Grid) -> Result<()> {
+        self.stage(1);
+        let (points, [_, height, depth]) = (&self.inputs[0], grid.shape);
+        if points.scalar != Scalar::Float || points.slots.len() > 3 {
+            return Err(points.mismatch("cannot take a grid's points: it must be one to three floats"));
+        }
+        let lattice = &mut self.buffers.lattice;
+        lattice.slots.extend(points.slots.clone().zip([Axis::X, Axis::Y, Axis::Z]));
+        lattice.push(Axis::X, grid.coordinates(Axis::X));
+        lattice.push(Axis::Y, repeat_n(grid.coordinates(Axis::Y), depth).flatten());
+        lattice.push(Axis::Z, grid.coordinates(Axis::Z).flat_map(|z| repeat_n(z, height)));
+        let footprints = self.program.interface().inputs.footprints(&points.name);
+        self.buffers.staged.inputs.suggest_footprints(footprints, [grid.step[0], grid.step[1]]);
+        Ok(())
+    }
+}

@@ -1,0 +1,221 @@
+//! Draws a program as a picture.
+
+use bvm_vm::{Dialect, Scalar};
+
+use super::resolve;
+use crate::engine::Axis;
+use crate::value::to_word;
+use crate::{Call, Error, Kind, Output, Result};
+
+/// The parameters that take a frame's size and time, where a program declares them.
+const RESOLUTION_NAMES: [&str; 3] = ["iResolution", "u_resolution", "resolution"];
+const TIME_NAMES: [&str; 3] = ["iTime", "u_time", "time"];
+/// The depth and the `w` of a quad that fills the screen.
+const FRAGMENT_DEPTH: [f32; 2] = [0.5, 1.0];
+
+/// A picture to draw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Its width in pixels.
+    pub width: u32,
+    /// Its height in pixels.
+    pub height: u32,
+    /// The time in seconds.
+    pub time: f32,
+    /// Each pixel is the mean of a square of samples with this many on a side.
+    pub supersample: u32,
+    /// The part of the plane that it shows, as `[left, bottom, right, top]`. The usual picture is `[0, 0, 1, 1]`.
+    pub region: [f64; 4],
+    /// The only pixels to draw. They have the bits that they have in the whole picture.
+    pub window: Option<Rect>,
+}
+
+/// Some pixels of a [`Frame`], counted from its top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rect {
+    /// The first column.
+    pub x: u32,
+    /// The first row.
+    pub y: u32,
+    /// The number of columns.
+    pub width: u32,
+    /// The number of rows.
+    pub height: u32,
+}
+
+impl Frame {
+    /// The most samples along the side of a pixel.
+    pub const MAX_SUPERSAMPLE: u32 = 64;
+
+    /// The whole unit square at time zero, with one sample in each pixel.
+    pub fn new(width: u32, height: u32) -> Frame {
+        Frame { width, height, time: 0.0, supersample: 1, region: [0.0, 0.0, 1.0, 1.0], window: None }
+    }
+
+    /// The same picture, of which only `window` is drawn.
+    pub fn with_window(self, window: Rect) -> Frame {
+        Frame { window: Some(window), ..self }
+    }
+
+    /// The number of pixels that are drawn.
+    pub fn pixels(&self) -> usize {
+        let drawn = self.drawn();
+        (drawn.width as usize).saturating_mul(drawn.height as usize)
+    }
+
+    fn drawn(&self) -> Rect {
+        self.window.unwrap_or(Rect { x: 0, y: 0, width: self.width, height: self.height })
+    }
+
+    fn check(&self) -> Result<()> {
+        let (Frame { width, height, supersample, region, .. }, drawn) = (*self, self.drawn());
+        let fits = |start: u32, len, limit| start.checked_add(len).is_some_and(|end| end <= limit);
+        Err(Error::Invalid(if !fits(drawn.x, drawn.width, width) || !fits(drawn.y, drawn.height, height) {
+            format!("{drawn:?} is outside a frame of {width}x{height}")
+        } else if !(1..=Frame::MAX_SUPERSAMPLE).contains(&supersample) {
+            format!("supersampling is from 1 to {}, not {supersample}", Frame::MAX_SUPERSAMPLE)
+        } else if !region.iter().all(|edge| edge.is_finite()) {
+            format!("the region {region:?} is not finite")
+        } else {
+            return Ok(());
+        }))
+    }
+
+    /// The index of the top left pixel that is drawn, and its change from one row to the next one down.
+    fn numbering(&self) -> (u32, u32) {
+        let drawn = self.drawn();
+        ((self.height - 1 - drawn.y).wrapping_mul(self.width).wrapping_add(drawn.x), self.width.wrapping_neg())
+    }
+}
+
+/// Maps pixels along one axis to a program's coordinates.
+struct Ruler {
+    start: f64,
+    extent: f64,
+    pixels: f64,
+    supersample: u32,
+}
+
+impl Ruler {
+    /// A graph sees the plane's own coordinates. A shader sees them multiplied by the size of the picture.
+    fn new(frame: &Frame, axis: Axis, dialect: Dialect) -> Ruler {
+        let pixels = f64::from(if axis == Axis::X { frame.width } else { frame.height });
+        let unit = if dialect == Dialect::Graph { 1.0 } else { pixels };
+        let (start, end) = (frame.region[axis as usize], frame.region[axis as usize + 2]);
+        Ruler { start: start * unit, extent: (end - start) * unit, pixels, supersample: frame.supersample }
+    }
+
+    /// The coordinate of each of `pixels`, for each position inside a pixel in turn.
+    fn coordinates(&self, pixels: impl Iterator<Item = u32> + Clone) -> impl Iterator<Item = f32> {
+        (0..self.supersample).flat_map(move |position| {
+            let offset = (f64::from(position) + 0.5) / f64::from(self.supersample);
+            pixels
+                .clone()
+                .map(move |pixel| (self.start + (f64::from(pixel) + offset) * self.extent / self.pixels) as f32)
+        })
+    }
+
+    fn spacing(&self) -> f32 {
+        (self.extent / self.pixels / f64::from(self.supersample)) as f32
+    }
+}
+
+impl Call {
+    /// Draws each output into its own image, top row first, with pixels as in [`Output::rgba`].
+    ///
+    /// A shader gets `gl_FragCoord`, from the bottom left. A graph gets `(u, v, 0)` as `position`, `generated` and
+    /// `uv`, and `(0, 0, 1)` as `normal`. `iResolution`, `u_resolution` and `resolution` get the size, and `iTime`,
+    /// `u_time` and `time` the time. What has been [set](Call::set) is left alone; other inputs have their defaults.
+    ///
+    /// ```
+    /// # use bvm::{Frame, Program};
+    /// let program = Program::glsl("void main() { gl_FragColor = vec4(gl_FragCoord.xy, 0, 1); }")?;
+    /// let mut image = [[0.0; 4]; 2];
+    /// program.call(&[], &["gl_FragColor"])?.render(&Frame::new(1, 2), &mut [&mut image])?;
+    /// assert_eq!(image, [[0.5, 1.5, 0.0, 1.0], [0.5, 0.5, 0.0, 1.0]]);
+    /// # Ok::<(), bvm::Error>(())
+    /// ```
+    pub fn render(&mut self, frame: &Frame, images: &mut [&mut [[f32; 4]]]) -> Result<()> {
+        frame.check()?;
+        if let Some(input) = self.inputs.first() {
+            return Err(input.mismatch("cannot be a column of a call that renders"));
+        }
+        self.buffers.inputs.clear();
+        let columns = images.iter_mut().map(|image| Output::rgba(image).0);
+        resolve(Kind::Output, &self.outputs, columns, frame.pixels(), &mut self.buffers.outputs)?;
+        if frame.pixels() == 0 || self.outputs.is_empty() {
+            return Ok(());
+        }
+        self.stage_frame(frame);
+        self.run_staged(frame.drawn().width as usize, frame.drawn().height as usize, Some(frame.numbering()))
+    }
+
+    /// The words of all the input slots, and of all the parameter slots, that the first sample of a pixel gets.
+    /// A debugger can replay the sample from them.
+    pub fn pixel_slots(&mut self, frame: &Frame, x: u32, y: u32) -> Result<(Vec<u32>, Vec<u32>)> {
+        let frame = frame.with_window(Rect { x, y, width: 1, height: 1 });
+        frame.check()?;
+        self.stage_frame(&frame);
+        let (lattice, mut values) = (&self.buffers.lattice, self.buffers.staged.clone());
+        for &(slot, axis) in &lattice.slots {
+            values.inputs.words[slot] = lattice.table(axis, 0)[0];
+        }
+        if let Some(slot) = self.program.interface().index_slot {
+            values.inputs.suggest(slot..slot + 1, [frame.numbering().0]);
+        }
+        Ok((values.inputs.words, values.parameters.words))
+    }
+
+    fn stage_frame(&mut self, frame: &Frame) {
+        let _float_state = bvm_vm::DefaultFloatState::enter();
+        self.stage(frame.supersample as usize);
+        for name in RESOLUTION_NAMES {
+            self.stage_parameter(name, &[frame.width.into(), frame.height.into(), 1.0]);
+        }
+        for name in TIME_NAMES {
+            self.stage_parameter(name, &[frame.time.into()]);
+        }
+
+        let (dialect, drawn) = (self.program.dialect(), frame.drawn());
+        let (across, up) = (Ruler::new(frame, Axis::X, dialect), Ruler::new(frame, Axis::Y, dialect));
+        let rows = (drawn.y..drawn.y + drawn.height).map(|row| frame.height - 1 - row);
+        self.buffers.lattice.push(Axis::X, across.coordinates(drawn.x..drawn.x + drawn.width));
+        self.buffers.lattice.push(Axis::Y, up.coordinates(rows));
+
+        let spacing = [across.spacing(), up.spacing()];
+        if dialect == Dialect::Graph {
+            for name in ["position", "generated", "uv"] {
+                self.stage_coordinates(name, [0.0, 1.0], spacing);
+            }
+            if let Some(slots) = self.float_input("normal") {
+                self.buffers.staged.inputs.suggest(slots, [0.0, 0.0, 1.0].map(f32::to_bits));
+            }
+        } else {
+            self.stage_coordinates("gl_FragCoord", FRAGMENT_DEPTH, spacing);
+        }
+    }
+
+    fn stage_parameter(&mut self, name: &str, numbers: &[f64]) {
+        if let Some((port, slots)) = self.program.interface().parameters.get(name) {
+            let words = numbers.iter().map_while(|&number| to_word(port.scalar, number));
+            self.buffers.staged.parameters.suggest(slots, words);
+        }
+    }
+
+    /// Gives an input the frame's coordinates, followed by `rest`.
+    fn stage_coordinates(&mut self, name: &str, rest: [f32; 2], spacing: [f32; 2]) {
+        if let Some(slots) = self.float_input(name) {
+            let staged = &mut self.buffers.staged.inputs;
+            self.buffers.lattice.slots.extend(slots.clone().zip([Axis::X, Axis::Y]));
+            staged.suggest(slots.start + 2..slots.end, rest.map(f32::to_bits));
+            staged.suggest_footprints(self.program.interface().inputs.footprints(name), spacing);
+        }
+    }
+
+    /// The slots of an input that a frame may fill.
+    fn float_input(&self, name: &str) -> Option<std::ops::Range<usize>> {
+        let (port, slots) = self.program.interface().inputs.get(name)?;
+        (port.scalar == Scalar::Float && !self.values.inputs.is_given[slots.start]).then_some(slots)
+    }
+}

@@ -1,0 +1,84 @@
+//! What a call keeps from one evaluation to the next.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bvm_vm::Scalar;
+
+use crate::value::assign;
+use crate::{Call, Canceller, Error, Kind, Result, Texture, Value};
+
+impl Call {
+    /// Sets a parameter, or gives an input one value for all samples.
+    ///
+    /// Members are named as in OpenGL: `light.color`, `weights[2]`. The name of an array sets all of it. Numbers are
+    /// converted to the parameter's type; a fraction for an integer is an error.
+    pub fn set(&mut self, name: &str, value: impl Value) -> Result<()> {
+        let interface = self.program.interface();
+        if let Some(group) = interface.parameters.group(name) {
+            let slots = assign(&interface.parameters, group, name, &value, &mut self.values.parameters.words)?;
+            self.values.parameters.is_given[slots].fill(true);
+        } else {
+            let group = interface.inputs.group(name).ok_or_else(|| interface.parameters.unknown(name))?;
+            let slots = assign(&interface.inputs, group, name, &value, &mut self.values.inputs.words)?;
+            self.values.inputs.is_given[slots].fill(true);
+            self.find_missing_input();
+        }
+        self.forget_prepared();
+        Ok(())
+    }
+
+    /// Binds an image, in place of any earlier one. Nothing is compiled again.
+    pub fn set_texture(&mut self, name: &str, texture: impl Into<Arc<Texture>>) -> Result<()> {
+        let (slots, texture) = (self.program.textures(), texture.into());
+        let index = slots.iter().position(|slot| slot.name == name);
+        let index = index.ok_or_else(|| Error::unknown(Kind::Texture, name, slots.iter().map(|slot| &slot.name)))?;
+        if texture.kind() != slots[index].kind {
+            let problem = format!("must be of the kind {:?}, not {:?}", slots[index].kind, texture.kind());
+            return Err(Error::mismatch(Kind::Texture, name, problem));
+        }
+        if let Some((_, resolution)) = CHANNELS.iter().find(|(channel, _)| *channel == name)
+            && let Some((port, slots)) = self.program.interface().parameters.get(resolution)
+            && port.scalar == Scalar::Float
+        {
+            self.values.parameters.suggest(slots, texture.size().map(|side| (side as f32).to_bits()));
+        }
+        self.textures[index] = Some(texture);
+        self.forget_prepared();
+        Ok(())
+    }
+
+    /// Makes every sample a square of this side, for `dFdx` and filtering: an input's first component changes by
+    /// `size` along x, and its second along y. Grids, frames and `d(NAME)/dx` columns bring their own footprints.
+    pub fn set_footprint(&mut self, size: f32) {
+        let inputs = &self.program.interface().inputs;
+        for (port, _) in inputs.iter() {
+            self.values.inputs.suggest_footprints(inputs.footprints(&port.name), [size; 2]);
+        }
+        self.forget_prepared();
+    }
+
+    /// Limits the threads that one evaluation uses. With 1 it stays on the caller's thread. With 0, the default, a
+    /// large one uses all of the current rayon pool.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.threads = threads;
+    }
+
+    /// Makes each evaluation that takes longer than this end with [`Error::TimedOut`].
+    pub fn set_timeout(&mut self, timeout: Option<Duration>) {
+        self.stop.timeout = timeout;
+    }
+
+    /// A handle with which another thread can stop an evaluation.
+    pub fn canceller(&self) -> Canceller {
+        self.stop.canceller()
+    }
+}
+
+/// Shadertoy's samplers, and the uniforms that hold their sizes.
+const CHANNELS: [(&str, &str); 4] = [
+    ("iChannel0", "iChannelResolution[0]"),
+    ("iChannel1", "iChannelResolution[1]"),
+    ("iChannel2", "iChannelResolution[2]"),
+    ("iChannel3", "iChannelResolution[3]"),
+];

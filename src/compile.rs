@@ -1,0 +1,104 @@
+//! Makes programs from source.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use bvm_vm::{DefaultFloatState, Role};
+
+use crate::files::{self, Contents};
+use crate::value::assign;
+use crate::{Error, Options, Outputs, Program, Result, Source, Value};
+
+impl Program {
+    /// Compiles one graph, or any number of GLSL sources that are linked together.
+    ///
+    /// ```
+    /// # use bvm::{Options, Program, Source};
+    /// let source = Source::new("square.glsl", "in float x; out float y; void main() { y = x * x; }");
+    /// let program = Program::compile(&[source], &Options { wrt: vec!["x".into()], ..Options::default() })?;
+    /// assert_eq!(program.outputs()[1].name, "d(y)/d(x)");
+    /// # Ok::<(), bvm::Error>(())
+    /// ```
+    pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
+        let _float_state = DefaultFloatState::enter();
+        let compiled = bvm_compiler::compile(sources, options).map_err(|error| Error::Compile(error.to_string()))?;
+        Ok(Program::with_warnings(compiled.module, compiled.warnings))
+    }
+
+    /// Compiles a fragment shader, with the default options.
+    pub fn glsl(text: &str) -> Result<Program> {
+        Program::compile(&[Source::new("shader.glsl", text)], &Options::default())
+    }
+
+    /// Like [`Program::load`], for several GLSL files or with options. Without a loader in `options`, the files that a
+    /// source names are read from disk.
+    ///
+    /// Bytecode is final, so it is only checked to have the outputs and derivatives that `options` asks for.
+    pub fn load_with(paths: &[impl AsRef<Path>], options: &Options) -> Result<Program> {
+        let mut sources = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let refuse = |problem| Error::Bytecode(format!("{}: {problem}", path.display()));
+            match files::open(path)? {
+                Contents::Source(text) => sources.push(Source::new(path.to_string_lossy(), text)),
+                Contents::Bytecode(_) if paths.len() > 1 => {
+                    return Err(refuse("bytecode cannot be linked with other files".into()));
+                }
+                Contents::Bytecode(program) => {
+                    let advice = |lack| refuse(format!("this bytecode {lack}; compile it again from its source"));
+                    return program.lack(options).map_or(Ok(program), |lack| Err(advice(lack)));
+                }
+            }
+        }
+        let loader = options.loader.clone().unwrap_or_else(|| Arc::new(read_named_file));
+        Program::compile(&sources, &Options { loader: Some(loader), ..options.clone() })
+    }
+
+    /// A program with some parameters folded in, and what depends only on them worked out. It gives the same bits as
+    /// this one does with those values, and no longer has those parameters.
+    ///
+    /// ```
+    /// # use bvm::Program;
+    /// let program = Program::glsl("uniform int n; out float y; void main() { for (int i = 0; i < n; i++) y++; }")?;
+    /// assert!(program.specialize(&[("n", 3)])?.parameters().is_empty());
+    /// # Ok::<(), bvm::Error>(())
+    /// ```
+    pub fn specialize(&self, parameters: &[(&str, impl Value)]) -> Result<Program> {
+        let _float_state = DefaultFloatState::enter();
+        let ports = &self.interface().parameters;
+        let (mut words, mut fixed) = (ports.defaults.clone(), std::collections::BTreeSet::new());
+        for (name, value) in parameters {
+            let group = ports.group(name).ok_or_else(|| ports.unknown(name))?;
+            assign(ports, group.clone(), name, value, &mut words)?;
+            fixed.extend(group);
+        }
+        let fixed: Vec<_> = fixed.into_iter().map(|index| (index, words[ports.at(index).1].to_vec())).collect();
+        let module =
+            bvm_compiler::specialize(self.module(), &fixed).map_err(|error| Error::Compile(error.to_string()))?;
+        Program::from_module(module).with_tiering(self.tier(), self.tiering().isa)
+    }
+
+    /// What finished bytecode would need in order to honour `options`.
+    fn lack(&self, options: &Options) -> Option<String> {
+        let has_gradient = |name: &&String| {
+            let suffix = format!(")/d({name})");
+            self.outputs().iter().any(|port| port.role == Role::Gradient && port.name.ends_with(&suffix))
+        };
+        let wanted = if let Outputs::Named(names) = &options.outputs { names.as_slice() } else { &[] };
+        if let Some(name) = options.wrt.iter().find(|name| !has_gradient(name)) {
+            Some(format!("has no derivatives by `{name}`"))
+        } else if let Some(name) = wanted.iter().find(|name| self.interface().outputs.get(name).is_none()) {
+            Some(format!("has no output `{name}`"))
+        } else {
+            options.sockets.first().map(|(name, _)| format!("has no socket `{name}` to set"))
+        }
+    }
+}
+
+/// A source picks these paths, so it must not be able to block on a pipe or a terminal.
+fn read_named_file(path: &Path) -> io::Result<String> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok(files::decode(&files::read(path)?))
+}

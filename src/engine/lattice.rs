@@ -1,0 +1,69 @@
+//! Fills in the coordinates of grids and pictures.
+
+use bvm_vm::Column;
+
+use super::memory::vectorised;
+use super::tiles::Tile;
+
+/// A direction of a grid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// The coordinates of every column and row of a call. Each is worked out from its place in the whole grid, so a part
+/// has the bits that it has in the whole, and filling a tile is only copying.
+#[derive(Clone, Default)]
+pub(crate) struct Lattice {
+    /// The input slots that take a coordinate.
+    pub slots: Vec<(usize, Axis)>,
+    /// Per [`Axis`], the coordinate of each column or row, once for each position inside a pixel. A 3D grid's layers
+    /// are stacked into one tall picture.
+    pub tables: [Vec<u32>; 3],
+    /// A pixel has the square of this many samples.
+    pub supersample: usize,
+}
+
+impl Lattice {
+    pub fn reset(&mut self, supersample: usize) {
+        self.slots.clear();
+        self.tables.iter_mut().for_each(Vec::clear);
+        self.supersample = supersample;
+    }
+
+    pub fn push(&mut self, axis: Axis, coordinates: impl Iterator<Item = f32>) {
+        self.tables[axis as usize].extend(coordinates.map(f32::to_bits));
+    }
+
+    /// The coordinates along `axis` in one of a pixel's passes.
+    pub fn table(&self, axis: Axis, pass: usize) -> &[u32] {
+        let table = &self.tables[axis as usize];
+        if self.supersample == 1 {
+            return table;
+        }
+        let len = table.len() / self.supersample;
+        let position = if axis == Axis::X { pass % self.supersample } else { pass / self.supersample };
+        &table[position * len..][..len]
+    }
+
+    pub(super) fn fill(&self, tile: &Tile, pass: usize, inputs: &mut [Column]) {
+        for &(slot, axis) in &self.slots {
+            let (Column(words), table) = (&mut inputs[slot], self.table(axis, pass));
+            vectorised(
+                #[inline(always)]
+                || match axis {
+                    Axis::X => tile.for_each_run(
+                        #[inline(always)]
+                        |run| words[run.lane..][..run.len].copy_from_slice(&table[run.x..][..run.len]),
+                    ),
+                    Axis::Y | Axis::Z => tile.for_each_run(
+                        #[inline(always)]
+                        |run| words[run.lane..][..run.len].fill(table[run.y]),
+                    ),
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Copies between the caller's memory and a tile's columns. No other code touches that memory.
+
+#![allow(unsafe_code)]
+
+use std::array;
+use std::slice;
+
+use bvm_vm::{Column, Scalar};
+
+use super::tiles::Tile;
+
+/// Below this many samples, setting up a vector loop costs more than it saves.
+const SHORT: usize = 8;
+
+/// A column of the caller's that has been checked against its port and the call's length.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strided {
+    pub first: *mut u32,
+    pub sample_stride: isize,
+    pub component_stride: isize,
+    /// The first of the slots that it is for.
+    pub slot: usize,
+    pub slots: usize,
+    pub scalar: Scalar,
+    /// Whether it holds pixels rather than the slots' own words.
+    pub is_rgba: bool,
+}
+
+// SAFETY: it is only an address. The methods that follow it say what they need of other threads.
+unsafe impl Send for Strided {}
+// SAFETY: as above.
+unsafe impl Sync for Strided {}
+
+impl Strided {
+    #[inline(always)]
+    fn address(&self, sample: usize, component: usize) -> *mut u32 {
+        let offset = sample.cast_signed() * self.sample_stride + component.cast_signed() * self.component_stride;
+        self.first.wrapping_offset(offset)
+    }
+
+    /// The width of a sample, if it is one of the vectors that have a loop of their own and there are no gaps.
+    #[inline(always)]
+    fn packed_width(&self, tile: &Tile) -> Option<usize> {
+        let is_packed = self.sample_stride == self.slots.cast_signed() && self.component_stride == 1;
+        (is_packed && tile.len() >= SHORT).then_some(self.slots)
+    }
+
+    /// Copies the tile's samples into their slots.
+    ///
+    /// # Safety
+    /// The memory must be alive, hold the tile's samples, and no other thread may be writing those.
+    #[inline(always)]
+    pub unsafe fn gather(&self, tile: &Tile, slots: &mut [Column]) {
+        let columns = &mut slots[self.slot..][..self.slots];
+        // SAFETY: every arm reads only the tile's samples, which the caller vouches for.
+        unsafe {
+            match self.packed_width(tile) {
+                Some(2) => self.gather_packed::<2>(tile, columns),
+                Some(3) => self.gather_packed::<3>(tile, columns),
+                Some(4) => self.gather_packed::<4>(tile, columns),
+                _ => self.gather_strided(tile, columns),
+            }
+        }
+    }
+
+    unsafe fn gather_packed<const WIDTH: usize>(&self, tile: &Tile, columns: &mut [Column]) {
+        let columns = columns.first_chunk_mut::<WIDTH>().expect("one column for each component");
+        vectorised(
+            #[inline(always)]
+            || {
+                tile.for_each_run(
+                    #[inline(always)]
+                    |run| {
+                        // SAFETY: a run's samples are the tile's, and packed samples are adjacent.
+                        let samples = unsafe { slice::from_raw_parts(self.address(run.sample, 0).cast(), run.len) };
+                        deinterleave(samples, columns.each_mut().map(|column| &mut column.0[run.lane..][..run.len]));
+                    },
+                );
+            },
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn gather_strided(&self, tile: &Tile, columns: &mut [Column]) {
+        for (component, Column(words)) in columns.iter_mut().enumerate() {
+            tile.for_each_run(
+                #[inline(always)]
+                |run| {
+                    let lanes = &mut words[run.lane..][..run.len];
+                    let first = self.address(run.sample, component);
+                    // SAFETY: a run's samples are the tile's.
+                    unsafe {
+                        match self.sample_stride {
+                            _ if run.len == 1 => lanes[0] = *first,
+                            0 => lanes.fill(*first),
+                            1 => lanes.copy_from_slice(slice::from_raw_parts(first, run.len)),
+                            stride => (0..).zip(lanes).for_each(|(i, lane)| *lane = *first.offset(i * stride)),
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    /// Copies the slots to the tile's samples.
+    ///
+    /// # Safety
+    /// The memory must be alive and writable, hold the tile's samples, and no other thread may be using those.
+    #[inline(always)]
+    pub unsafe fn scatter(&self, tile: &Tile, slots: &[Column]) {
+        let columns = &slots[self.slot..][..self.slots];
+        // SAFETY: every arm writes only the tile's samples, which the caller vouches for.
+        unsafe {
+            match (self.packed_width(tile), columns) {
+                (Some(_), [x, y]) => self.scatter_packed(tile, [x, y], |_, new| new),
+                (Some(_), [x, y, z]) => self.scatter_packed(tile, [x, y, z], |_, new| new),
+                (Some(_), [x, y, z, w]) => self.scatter_packed(tile, [x, y, z, w], |_, new| new),
+                _ => self.scatter_strided(tile, columns),
+            }
+        }
+    }
+
+    /// Interleaves `columns`, and stores what `combine` makes of each old word and its new one.
+    ///
+    /// # Safety
+    /// As for [`Strided::scatter`], and the samples must be `WIDTH` adjacent words each, with no gaps.
+    pub unsafe fn scatter_packed<const WIDTH: usize>(
+        &self,
+        tile: &Tile,
+        columns: [&Column; WIDTH],
+        combine: impl Fn(u32, u32) -> u32 + Copy,
+    ) {
+        let this = *self;
+        vectorised(
+            #[inline(always)]
+            move || {
+                tile.for_each_run(
+                    #[inline(always)]
+                    |run| {
+                        // SAFETY: a run's samples are the tile's, and packed samples are adjacent.
+                        let samples = unsafe { slice::from_raw_parts_mut(this.address(run.sample, 0).cast(), run.len) };
+                        interleave(columns.map(|column| &column.0[run.lane..][..run.len]), samples, combine);
+                    },
+                );
+            },
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn scatter_strided(&self, tile: &Tile, columns: &[Column]) {
+        for (component, Column(words)) in columns.iter().enumerate() {
+            tile.for_each_run(
+                #[inline(always)]
+                |run| {
+                    let lanes = &words[run.lane..][..run.len];
+                    let first = self.address(run.sample, component);
+                    // SAFETY: a run's samples are the tile's.
+                    unsafe {
+                        match self.sample_stride {
+                            _ if run.len == 1 => *first = lanes[0],
+                            1 => first.copy_from_nonoverlapping(lanes.as_ptr(), run.len),
+                            stride => (0..).zip(lanes).for_each(|(i, lane)| *first.offset(i * stride) = *lane),
+                        }
+                    }
+                },
+            );
+        }
+    }
+}
+
+#[inline(always)]
+fn deinterleave<const WIDTH: usize>(samples: &[[u32; WIDTH]], mut columns: [&mut [u32]; WIDTH]) {
+    for (lane, sample) in samples.iter().enumerate() {
+        for (column, &word) in columns.iter_mut().zip(sample) {
+            column[lane] = word;
+        }
+    }
+}
+
+#[inline(always)]
+fn interleave<const WIDTH: usize>(
+    columns: [&[u32]; WIDTH],
+    samples: &mut [[u32; WIDTH]],
+    combine: impl Fn(u32, u32) -> u32,
+) {
+    for (lane, sample) in samples.iter_mut().enumerate() {
+        *sample = array::from_fn(|component| combine(sample[component], columns[component][lane]));
+    }
+}
+
+/// Runs `work`, which must be inlined, with vectors wider than the target's baseline if the CPU has them.
+#[inline(always)]
+pub(super) fn vectorised(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: the CPU has AVX2.
+        return unsafe { with_avx2(work) };
+    }
+    work();
+}

@@ -1,0 +1,159 @@
+//! Cuts a call's samples into tiles.
+
+use bvm_vm::TILE;
+
+/// The side of a block of a picture. Samples that run together then lie together, and tend to branch alike.
+const BLOCK: usize = 8;
+const BLOCKS_PER_TILE: usize = TILE / (BLOCK * BLOCK);
+
+/// Equal blocks of samples, side by side. Lanes go along a block's rows, then down it, then on to the next block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tile {
+    pub x: usize,
+    pub y: usize,
+    block_width: usize,
+    rows: usize,
+    blocks: usize,
+    /// The number of samples in a row of the whole call.
+    pitch: usize,
+}
+
+/// Samples that are neighbours both in a tile and in the caller's memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    pub lane: usize,
+    pub len: usize,
+    pub x: usize,
+    pub y: usize,
+    /// Its place in the caller's memory.
+    pub sample: usize,
+}
+
+impl Tile {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.block_width * self.rows * self.blocks
+    }
+
+    /// Visits every run. The shape of a picture's inner tiles is made a constant, so that `visit` becomes a few
+    /// vector moves.
+    #[inline(always)]
+    pub fn for_each_run(&self, mut visit: impl FnMut(Run)) {
+        if (self.block_width, self.rows, self.blocks) == (BLOCK, BLOCK, BLOCKS_PER_TILE) {
+            Tile { block_width: BLOCK, rows: BLOCK, blocks: BLOCKS_PER_TILE, ..*self }.visit_runs(&mut visit);
+        } else {
+            self.visit_runs(&mut visit);
+        }
+    }
+
+    #[inline(always)]
+    fn visit_runs(self, visit: &mut impl FnMut(Run)) {
+        let len = self.block_width;
+        for row in 0..self.rows {
+            for block in 0..self.blocks {
+                let (x, y) = (self.x + block * len, self.y + row);
+                visit(Run { lane: (block * self.rows + row) * len, len, x, y, sample: y * self.pitch + x });
+            }
+        }
+    }
+}
+
+/// A way to cover a call's samples with tiles that do not overlap.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Tiling {
+    /// This many samples, in order.
+    List(usize),
+    /// Strips of square blocks, and then the columns that are left over at the right.
+    Picture { width: usize, height: usize },
+}
+
+impl Tiling {
+    #[inline]
+    pub fn len(self) -> usize {
+        match self {
+            Tiling::List(count) => count.div_ceil(TILE),
+            Tiling::Picture { width, height } => {
+                let strips = Strips::new(width, height);
+                strips.tiles + TILE.checked_div(width % BLOCK).map_or(0, |rows| height.div_ceil(rows))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn tile(self, index: usize) -> Tile {
+        match self {
+            Tiling::List(count) => {
+                let x = index * TILE;
+                Tile { x, y: 0, block_width: TILE.min(count - x), rows: 1, blocks: 1, pitch: count }
+            }
+            Tiling::Picture { width, height } => {
+                let strips = Strips::new(width, height);
+                if index < strips.tiles {
+                    let (y, block) = (index / strips.across * BLOCK, index % strips.across * strips.blocks);
+                    let (rows, blocks) = (BLOCK.min(height - y), strips.blocks.min(width / BLOCK - block));
+                    Tile { x: block * BLOCK, y, block_width: BLOCK, rows, blocks, pitch: width }
+                } else {
+                    let (block_width, rows) = (width % BLOCK, TILE / (width % BLOCK));
+                    let (x, y) = (width - block_width, (index - strips.tiles) * rows);
+                    Tile { x, y, block_width, rows: rows.min(height - y), blocks: 1, pitch: width }
+                }
+            }
+        }
+    }
+}
+
+struct Strips {
+    /// Blocks in a tile. A picture that is lower than a block gets more, to keep its tiles full.
+    blocks: usize,
+    /// Tiles in a strip.
+    across: usize,
+    tiles: usize,
+}
+
+impl Strips {
+    #[inline]
+    fn new(width: usize, height: usize) -> Strips {
+        let blocks = if height >= BLOCK { BLOCKS_PER_TILE } else { TILE / BLOCK / height.max(1) };
+        let across = (width / BLOCK).div_ceil(blocks);
+        Strips { blocks, across, tiles: across * height.div_ceil(BLOCK) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn visits(tiling: Tiling, samples: usize) -> Vec<u32> {
+        let mut visits = vec![0; samples];
+        for tile in (0..tiling.len()).map(|index| tiling.tile(index)) {
+            assert!((1..=TILE).contains(&tile.len()), "{tile:?}");
+            let mut lanes = vec![0; tile.len()];
+            tile.for_each_run(|run| {
+                visits[run.sample..][..run.len].iter_mut().for_each(|count| *count += 1);
+                lanes[run.lane..][..run.len].iter_mut().for_each(|count| *count += 1);
+            });
+            assert!(lanes.iter().all(|&count| count == 1), "{tile:?}");
+        }
+        visits
+    }
+
+    #[test]
+    fn every_sample_is_in_exactly_one_tile() {
+        for count in [0, 1, 255, 256, 257, 1000] {
+            assert_eq!(visits(Tiling::List(count), count), vec![1; count]);
+        }
+        for width in (0..42).chain([300]) {
+            for height in (0..18).chain([300]) {
+                let visits = visits(Tiling::Picture { width, height }, width * height);
+                assert!(visits.iter().all(|&count| count == 1), "{width} × {height}");
+            }
+        }
+    }
+
+    #[test]
+    fn sixty_four_lanes_are_a_square() {
+        Tiling::Picture { width: 640, height: 360 }.tile(0).for_each_run(|run| {
+            assert_eq!((run.x, run.y), (run.lane / 64 * 8, run.lane % 64 / 8));
+        });
+    }
+}

@@ -1,0 +1,92 @@
+//! Loads and saves programs.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use bvm_vm::Verified;
+use bvm_vm::limits::MAX_FILE_SIZE;
+
+use crate::{Error, Program, Result};
+
+impl Program {
+    /// Reads a graph (`.json`), a GLSL file or bytecode (`.bvm`, or `.bvmt` for its text form).
+    ///
+    /// The source may name other files to read, as `#include` does. To control that, compile it with a `Loader`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Program> {
+        #[cfg(feature = "compiler")]
+        return Program::load_with(&[path], &crate::Options::default());
+        #[cfg(not(feature = "compiler"))]
+        match open(path.as_ref())? {
+            Contents::Bytecode(program) => Ok(program),
+            Contents::Source(_) => Err(Error::Compile(format!(
+                "{}: this is not bytecode, and BVM was built without its compiler",
+                path.as_ref().display()
+            ))),
+        }
+    }
+
+    /// Writes its bytecode to a file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        fs::write(&path, self.to_bytes()).map_err(|cause| Error::Io { path: path.as_ref().into(), cause })
+    }
+
+    /// Verifies the contents of a `.bvm` file, which need not be trusted.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Program> {
+        Verified::from_bytes(bytes).map(Program::from_module).map_err(|error| Error::Bytecode(error.to_string()))
+    }
+
+    /// The contents of its `.bvm` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.module().to_bytes()
+    }
+
+    /// Parses and verifies bytecode in the text form that [`Program::module`] prints.
+    pub fn from_text(text: &str) -> Result<Program> {
+        let module = bvm_vm::parse(text).map_err(|error| Error::Bytecode(error.to_string()))?;
+        bvm_vm::verify(module).map(Program::from_module).map_err(|error| Error::Bytecode(error.to_string()))
+    }
+}
+
+pub(crate) enum Contents {
+    Bytecode(Program),
+    #[cfg_attr(not(feature = "compiler"), allow(dead_code))]
+    Source(String),
+}
+
+pub(crate) fn open(path: &Path) -> Result<Contents> {
+    let bytes = read(path).map_err(|cause| Error::Io { path: path.into(), cause })?;
+    let has_extension = |wanted| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+    let program = if bytes.starts_with(&bvm_vm::MAGIC) {
+        Program::from_bytes(&bytes)
+    } else {
+        match decode(&bytes) {
+            text if bvm_vm::is_text_bytecode(&text) || has_extension("bvmt") => Program::from_text(&text),
+            _ if has_extension("bvm") => Program::from_bytes(&bytes),
+            text => return Ok(Contents::Source(text)),
+        }
+    };
+    program.map(Contents::Bytecode).map_err(|error| Error::Bytecode(format!("{}: {error}", path.display())))
+}
+
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let limit = MAX_FILE_SIZE as u64;
+    // A pipe has no length until it has been read.
+    if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? > MAX_FILE_SIZE {
+        return Err(io::Error::other(format!("a program's file may be at most {} MiB", MAX_FILE_SIZE >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// UTF-8, or the UTF-16 that Windows tools write. Older encodings differ only in comments, where no letter matters.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}

@@ -1,0 +1,152 @@
+//! A program, and what can be asked of it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bvm_vm::{Dialect, Port, TextureSlot, Verified};
+
+use crate::interface::Interface;
+use crate::native::Isa;
+use crate::tiering::Tiering;
+use crate::{Call, Error, JitStatus, Result, Tier};
+
+/// Verified bytecode that maps inputs and parameters to outputs.
+///
+/// It is cheap to clone and can be shared between threads. Clones share their machine code, which is freed with the
+/// last of them and of their calls.
+#[derive(Clone)]
+pub struct Program(Arc<Shared>);
+
+struct Shared {
+    code: Arc<Code>,
+    tiering: Tiering,
+}
+
+/// What does not depend on the tier.
+struct Code {
+    module: Verified,
+    interface: Interface,
+    warnings: Vec<String>,
+}
+
+impl Program {
+    /// A program that runs `module`, in [`Tier::Auto`].
+    pub fn from_module(module: Verified) -> Program {
+        Program::with_warnings(module, Vec::new())
+    }
+
+    pub(crate) fn with_warnings(module: Verified, warnings: Vec<String>) -> Program {
+        let code = Arc::new(Code { interface: Interface::of(&module), module, warnings });
+        Program(Arc::new(Shared { code, tiering: Tiering::new(Tier::Auto, None) }))
+    }
+
+    /// Prepares to evaluate `outputs` from columns of `inputs`. A name may pick one component, as `position.x` does.
+    ///
+    /// The program still computes its other outputs. To save that work, name the ones you want when compiling.
+    pub fn call(&self, inputs: &[&str], outputs: &[&str]) -> Result<Call> {
+        Call::new(self.clone(), inputs, outputs)
+    }
+
+    /// The values that differ from sample to sample.
+    pub fn inputs(&self) -> &[Port] {
+        &self.module().inputs
+    }
+
+    /// The values that hold for a whole call.
+    pub fn parameters(&self) -> &[Port] {
+        &self.module().parameters
+    }
+
+    /// What it computes.
+    pub fn outputs(&self) -> &[Port] {
+        &self.module().outputs
+    }
+
+    /// The images that a call must bind.
+    pub fn textures(&self) -> &[TextureSlot] {
+        &self.module().textures
+    }
+
+    /// Whether any output can depend on this input.
+    pub fn reads(&self, input: &str) -> bool {
+        let interface = self.interface();
+        interface.inputs.get(input).is_some_and(|(_, slots)| interface.is_read[slots].contains(&true))
+    }
+
+    /// The kind of source that it was compiled from.
+    pub fn dialect(&self) -> Dialect {
+        self.module().dialect
+    }
+
+    /// What the compiler accepted but found suspect, each ready to print.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.code.warnings
+    }
+
+    /// Its bytecode, which prints as text.
+    #[inline]
+    pub fn module(&self) -> &Verified {
+        &self.0.code.module
+    }
+
+    /// The same bytecode, run in another way. With [`Tier::Jit`], machine code is made before this returns.
+    pub fn with_tier(&self, tier: Tier) -> Result<Program> {
+        self.with_tiering(tier, self.tiering().isa)
+    }
+
+    /// The same bytecode, compiled for `isa` rather than for the best instruction set that the CPU has.
+    #[cfg(feature = "jit")]
+    pub fn with_isa(&self, isa: Isa) -> Result<Program> {
+        crate::native::choose(Some(isa)).map_err(Error::Jit)?;
+        self.with_tiering(self.tier(), Some(isa))
+    }
+
+    /// How it is run.
+    pub fn tier(&self) -> Tier {
+        self.tiering().tier
+    }
+
+    /// Whether it has machine code, or why it cannot.
+    pub fn jit_status(&self) -> JitStatus {
+        self.tiering().status()
+    }
+
+    /// Its machine code, disassembled under the source lines that it came from.
+    #[cfg(feature = "listing")]
+    pub fn native_listing(&self) -> Result<String> {
+        crate::native::listing(self.module(), self.tiering().isa).map_err(Error::Jit)
+    }
+
+    pub(crate) fn with_tiering(&self, tier: Tier, isa: Option<Isa>) -> Result<Program> {
+        let tiering = Tiering::new(tier, isa);
+        if tier == Tier::Jit {
+            tiering.compile(self.module());
+        }
+        match tiering.status() {
+            JitStatus::Unavailable(reason) => Err(Error::Jit(reason)),
+            _ => Ok(Program(Arc::new(Shared { code: self.0.code.clone(), tiering }))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn interface(&self) -> &Interface {
+        &self.0.code.interface
+    }
+
+    #[inline]
+    pub(crate) fn tiering(&self) -> &Tiering {
+        &self.0.tiering
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt<'a>(&'a self, f: &mut fmt::Formatter) -> fmt::Result {
+        let names = |ports: &'a [Port]| ports.iter().map(|port| &port.name).collect::<Vec<_>>();
+        f.debug_struct("Program")
+            .field("inputs", &names(self.inputs()))
+            .field("parameters", &names(self.parameters()))
+            .field("outputs", &names(self.outputs()))
+            .field("tier", &self.tier())
+            .finish_non_exhaustive()
+    }
+}
