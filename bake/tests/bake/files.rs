@@ -1,0 +1,98 @@
+use std::path::Path;
+
+use bvm_bake::{Baker, Mesh, Result};
+
+use crate::{assert_near, bake, bare, showing};
+
+const SQUARE: &str = "v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n";
+
+fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Mesh> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), bytes).unwrap();
+    Mesh::load(folder.path().join(name))
+}
+
+#[track_caller]
+fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, reason: &str) {
+    let message = load(name, bytes).unwrap_err().to_string();
+    assert!(message.contains(name) && message.contains(reason), "{message}");
+}
+
+#[test]
+fn obj_materials_need_no_library() {
+    let text = format!("mtllib gone.mtl\n{SQUARE}f 1/1 2/2 3/3\nusemtl Brick Wall\nf 1/1 3/3 4/4\n");
+    assert_eq!(load("a.obj", text).unwrap().materials(), ["default", "Brick Wall"]);
+}
+
+#[test]
+fn obj_reads_the_same_as_windows_saves_it() {
+    let text = format!("{SQUARE}usemtl wood\nf 1/1 2/2 3/3 -1/-1\n");
+    let mesh = load("A.OBJ", format!("\u{feff}{}", text.replace('\n', "\r\n").replace(' ', "\t"))).unwrap();
+    assert_eq!(mesh.materials(), ["wood"]);
+    assert_near(bake(&mesh, showing("position"), bare(2))[0], [0.5, 1.5, 0.0]);
+    assert_near(bake(&mesh, showing("normal"), bare(2))[0], [0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn a_concave_polygon_keeps_its_shape() {
+    let mesh = load("a.obj", format!("{SQUARE}v 0.5 0.5 0\nvt 0.25 0.25\nf 2/2 5/5 4/4 1/1\n")).unwrap();
+    assert_eq!(Baker::new(&mesh, vec![showing("uv")], bare(16)).unwrap().warnings(), []);
+    let map = bake(&mesh, showing("normal"), bare(16));
+    assert_eq!(
+        [map[9 * 16 + 6], map[14 * 16 + 4], map[11 * 16]],
+        [[0.0; 4], [0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 1.0]]
+    );
+}
+
+#[test]
+fn bad_obj_files_are_refused_with_the_cause() {
+    assert_refused("a.obj", format!("{SQUARE}f 1 2 3\n"), "has no UVs");
+    assert_refused("a.obj", SQUARE, "has no faces");
+    assert_refused("a.obj", "v 0 0 0\nv 0,5 0 0\nv 1 1 1\n", "line 2");
+    assert_refused("a.obj", format!("{SQUARE}f 1/1 2/2 9/3\n"), "line 9");
+    assert_refused("a.obj", format!("{SQUARE}v nan 0 0\nf 1/1 2/2 5/3\n"), "not finite");
+    assert_refused("a.fbx", "", ".obj, .gltf or .glb");
+}
+
+#[test]
+fn a_material_cannot_name_a_graph_in_another_folder() {
+    assert_eq!(Mesh::graph_path(Path::new("art/a.obj"), "../b: c.001"), Path::new("art/.._b_ c.001.json"));
+}
+
+/// A strip of two triangles, as Blender exports the square, after one replacement in its JSON.
+fn glb(from: &str, to: &str) -> Vec<u8> {
+    let numbers = [0f32, 0., 0., 2., 0., 0., 0., 0., -2., 2., 0., -2., 0., 1., 1., 1., 0., 0., 1., 0.];
+    let json = r#"{"asset": {"version": "2.0"}, "buffers": [{"byteLength": 80}], "materials": [{"name": "wood"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 80}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3", "min": [0, 0, -2], "max": [2, 0, 0]},
+            {"bufferView": 0, "byteOffset": 48, "componentType": 5126, "count": 4, "type": "VEC2"}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "mode": 5, "material": 0}]}]}"#;
+    let mut json = json.replace(from, to).into_bytes();
+    json.resize(json.len().next_multiple_of(4), b' ');
+    let word = |number: usize| (number as u32).to_le_bytes();
+    let header = [*b"glTF", word(2), word(28 + json.len() + 80), word(json.len()), *b"JSON"];
+    let binary = numbers.map(f32::to_le_bytes);
+    [header.as_flattened(), &json, &word(80), b"BIN\0", binary.as_flattened()].concat()
+}
+
+#[test]
+fn gltf_comes_back_to_blenders_axes() {
+    let (mesh, same) =
+        (load("a.glb", glb("", "")).unwrap(), load("a.obj", format!("{SQUARE}f 1/1 2/2 3/3 4/4")).unwrap());
+    assert_eq!(mesh.materials(), ["wood"]);
+    for input in ["position", "normal"] {
+        assert_eq!(bake(&mesh, showing(input), bare(4)), bake(&same, showing(input), bare(4)));
+    }
+}
+
+#[test]
+fn bad_gltf_files_are_refused_with_the_cause() {
+    assert_refused("a.glb", glb(r#", "TEXCOORD_0": 1"#, ""), "has no UVs");
+    assert_refused("a.glb", glb(r#""POSITION": 0"#, r#""POSITION": 7"#), "accessors[7] does not exist");
+    assert_refused("a.glb", glb("VEC2", "MAT4"), "accessors[1] has the wrong type");
+    assert_refused("a.glb", glb(r#""count": 4"#, r#""count": 0"#), "does not fit");
+    assert_refused("a.glb", glb(": 48", ": 52"), "does not fit");
+    assert_refused("a.glb", b"glTF\x02\0\0\0\x01\0\0\0", "impossible length");
+    assert_refused("a.gltf", "{\n\"asset\": }", "line 2");
+}
