@@ -1,6 +1,7 @@
 //! Bakes the maps in bands of rows, each independent of the others.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use glam::Vec4;
 use rayon::prelude::*;
@@ -59,6 +60,7 @@ pub struct Baker<'a> {
     settings: Settings,
     layout: Layout,
     tangents: Tangents,
+    deadline: Option<Instant>,
 }
 
 impl<'a> Baker<'a> {
@@ -79,7 +81,12 @@ impl<'a> Baker<'a> {
             return Err(Error::Invalid(format!("each side of the maps must have from 1 to {MAX_SIDE} samples")));
         }
         let (layout, tangents) = rayon::join(|| Layout::new(mesh, Grid { width, height }), || Tangents::of(mesh));
-        Ok(Baker { mesh, materials, settings, layout, tangents })
+        Ok(Baker { mesh, materials, settings, layout, tangents, deadline: None })
+    }
+
+    /// Makes all baking that goes on past this time end with [`bvm::Error::TimedOut`].
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.deadline = deadline;
     }
 
     /// What is wrong with the UV layout.
@@ -231,6 +238,10 @@ impl<'a, 'b> Band<'a, 'b> {
     fn flush(&mut self) -> Result<()> {
         for (index, queue) in self.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.is_empty()) {
             let material = self.materials[index].get_or_insert_with(|| self.baker.materials[index].clone());
+            if let Some(deadline) = self.baker.deadline {
+                let left = deadline.checked_duration_since(Instant::now());
+                material.call_mut().set_timeout(Some(left.ok_or(bvm::Error::TimedOut(Duration::ZERO))?));
+            }
             material.evaluate(queue, &mut self.values[index])?;
             queue.clear();
         }
