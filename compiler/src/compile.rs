@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use bvm_vm::{FunctionId, Module, Verified};
+use bvm_vm::{DefaultFloatState, FunctionId, Module, Verified};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{FileId, MAX_SOURCE_BYTES, SourceMap};
@@ -31,6 +31,7 @@ impl std::error::Error for Error {}
 
 /// Compiles one graph, or any number of GLSL files that are linked together.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Compiled, Error> {
+    let _float_state = DefaultFloatState::enter();
     let mut files = SourceMap::default();
     let mut diagnostics = Diagnostics::default();
     match build(sources, options, &mut files, &mut diagnostics) {
@@ -47,6 +48,7 @@ pub fn optimize(module: &Verified) -> Result<Verified, Error> {
 /// Folds parameters into finished bytecode, which then lacks them. Each is given as its position in
 /// [`Module::parameters`] and one word per component. The results are those that these values always gave.
 pub fn specialize(module: &Verified, parameters: &[(usize, Vec<u32>)]) -> Result<Verified, Error> {
+    let _float_state = DefaultFloatState::enter();
     let specialized = passes::specialize(Module::clone(module), parameters).and_then(verify);
     specialized.map_err(|diagnostic| Error(diagnostic.render(&SourceMap::default())))
 }

@@ -1,9 +1,10 @@
 //! A module under construction, and what the compiler knows about each of its functions.
 
-use bvm_vm::{Array, ArrayId, Block, Exit, Expr, Function, FunctionId, InstKind, Module, Site, SiteId, Storage, Type};
+use bvm_vm::{Array, ArrayId, Block, Exit, Expr, Function, FunctionId, InstKind, Loop, Module, Site, SiteId, Storage, Type};
 use hashbrown::HashMap;
 
 use crate::Builder;
+use crate::passes::cost;
 
 /// What a front end says about a function.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +43,8 @@ pub enum Effect {
     ReadsBindings,
     ReadsArrays,
     WritesArrays,
+    /// It has a loop with no way out. Such a loop is kept, though one that may end is dropped if nothing needs it.
+    Hangs,
 }
 
 impl Effect {
@@ -55,9 +58,24 @@ impl Effect {
                 Storage::Parameters { .. } => Effect::ReadsBindings,
                 Storage::Sample => Effect::ReadsArrays,
             },
+            InstKind::Loop(repeat) if repeat.results.is_empty() && has_no_way_out(repeat) => Effect::Hangs,
             _ => Effect::None,
         }
     }
+}
+
+fn has_no_way_out(repeat: &Loop) -> bool {
+    // The builder numbers labels from the outside in.
+    let mut way_out = false;
+    repeat.body.walk(&mut |block| {
+        way_out |= match block.exit {
+            Exit::Yield => false,
+            Exit::Break(label) => label <= repeat.label,
+            Exit::Continue(label) => label < repeat.label,
+            Exit::Return => true,
+        }
+    });
+    !way_out
 }
 
 /// All that is known about a function without reading its body.
@@ -68,6 +86,8 @@ pub struct Summary {
     pub rule: Option<FunctionId>,
     /// Its own effect and that of its callees.
     pub effect: Effect,
+    /// The cost of running each of its instructions once, callees included.
+    pub cost: u32,
     /// Whether it is a few expressions and nothing else, so that a copy costs less than a call.
     pub tiny: bool,
 }
@@ -98,25 +118,37 @@ impl Unit {
     }
 
     pub fn add(&mut self, function: Function, facts: Facts) -> FunctionId {
-        let mut effect = Effect::None;
+        let (mut effect, mut cost) = (Effect::None, 0u32);
         function.body.walk(&mut |block| {
             for inst in &block.insts {
-                effect = effect.max(match &inst.kind {
-                    InstKind::Call(call) => self.summary(call.function).effect,
-                    kind => Effect::of(kind, &self.module.arrays),
-                });
+                let (its_effect, its_cost) = match &inst.kind {
+                    InstKind::Call(call) => (self.summary(call.function).effect, self.summary(call.function).cost),
+                    kind @ InstKind::Define(_, expr) => (Effect::of(kind, &self.module.arrays), cost::of_expr(expr)),
+                    kind => (Effect::of(kind, &self.module.arrays), 0),
+                };
+                (effect, cost) = (effect.max(its_effect), cost.saturating_add(its_cost));
             }
         });
         let tiny = !facts.has_rule && facts.inline != Inline::Never && is_tiny(&function.body);
-        self.summaries.push(Summary { facts, rule: None, effect, tiny });
+        self.summaries.push(Summary { facts, rule: None, effect, cost, tiny });
         self.module.functions.push(function);
+        self.last()
+    }
+
+    /// Forgets every function, for a pass that will add others in their place.
+    pub fn clear_functions(&mut self) {
+        self.intrinsics = Default::default();
+        self.module.functions.clear();
+        self.summaries.clear();
+    }
+
+    /// The function that was added last.
+    pub fn last(&self) -> FunctionId {
         FunctionId(self.summaries.len() as u32 - 1)
     }
 
-    /// Takes every function out, for a pass that will add others in their place.
-    pub fn take_functions(&mut self) -> (Vec<Function>, Vec<Summary>) {
-        self.intrinsics = Default::default();
-        (std::mem::take(&mut self.module.functions), std::mem::take(&mut self.summaries))
+    pub fn summaries(&self) -> &[Summary] {
+        &self.summaries
     }
 
     pub fn function(&self, id: FunctionId) -> &Function {

@@ -7,6 +7,9 @@ use super::{Builder, Values, is_open};
 use crate::Unit;
 use crate::unit::Effect;
 
+/// The most instructions that are run to fold one call.
+const FUEL: u64 = 10_000;
+
 pub(super) type CallKey = (FunctionId, Values);
 
 impl Builder {
@@ -39,8 +42,9 @@ impl Builder {
         if unit.summary(function).effect != Effect::None {
             return None;
         }
-        let _words: SmallVec<[u32; 8]> = args.iter().map(|&arg| self.as_constant(arg)).collect::<Option<_>>()?;
-        None
+        let words: SmallVec<[u32; 8]> = args.iter().map(|&arg| self.as_constant(arg)).collect::<Option<_>>()?;
+        let results = bvm_vm::evaluate(&unit.module, function, &words, FUEL).ok()?;
+        Some(unit.function(function).results.iter().zip(results).map(|(&ty, word)| self.constant(ty, word)).collect())
     }
 
     fn copy_tiny(&mut self, unit: &Unit, callee: &Function, args: &[Value]) -> Values {

@@ -53,6 +53,12 @@ pub(super) struct OpenLoop {
     changed: Vec<bool>,
 }
 
+/// Instructions that will go just before a loop, because no round changes their operands.
+pub(super) struct Preheader {
+    pub insts: Vec<Inst>,
+    pub scope: Scope,
+}
+
 impl Builder {
     /// Starts the side of an `if` for a true `condition`.
     pub fn begin_if(&mut self, condition: Value) {
@@ -126,7 +132,7 @@ impl Builder {
             results[results.len() - 1]
         };
         let merged = pairs.map(merge_pair).collect();
-        self.fill(place, InstKind::If(Box::new(If { condition, then, otherwise, results })));
+        self.fill_if(place, If { condition, then, otherwise, results });
         merged
     }
 
@@ -146,6 +152,14 @@ impl Builder {
             branch.then = exiting_block(then.insts, then.ending);
             self.leave(place, Visibility::Joined(place.scope));
         }
+        self.fill_if(place, branch);
+    }
+
+    fn fill_if(&mut self, place: Place, mut branch: If) {
+        if let Some(opposite) = self.inverted(branch.condition).filter(|_| self.optimizes) {
+            branch.condition = opposite;
+            std::mem::swap(&mut branch.then, &mut branch.otherwise);
+        }
         self.fill(place, InstKind::If(Box::new(branch)));
     }
 
@@ -154,6 +168,9 @@ impl Builder {
         let outer_ending = self.ending.take();
         self.ending = outer_ending.as_ref().map(|_| Ending::Dead);
         let (place, label) = (self.enter(), self.function.new_label());
+        if self.hoists(initial) {
+            self.preheaders.push(Preheader { insts: Vec::new(), scope: place.scope });
+        }
         let carried: Values = initial.iter().map(|&value| self.opaque_value(self.type_of(value))).collect();
         self.constructs.push(Construct::Loop(OpenLoop {
             place,
@@ -168,6 +185,11 @@ impl Builder {
             changed: vec![false; initial.len()],
         }));
         (label, carried)
+    }
+
+    /// Whether invariant code is moved out of a loop. One that carries nothing is only a block.
+    fn hoists(&self, initial: &[Value]) -> bool {
+        self.optimizes && !initial.is_empty()
     }
 
     /// Leaves an enclosing loop, with its results.
@@ -196,6 +218,8 @@ impl Builder {
                 _ => None,
             });
             target.expect("an exit names a loop around it").record(exit, operands);
+        } else {
+            self.returns += 1;
         }
         self.ending = Some(Ending::Exit(exit, operands.to_vec()));
     }
@@ -205,6 +229,7 @@ impl Builder {
     pub fn end_loop(&mut self) -> Values {
         let Some(Construct::Loop(open)) = self.constructs.pop() else { unreachable!("`end_loop` without `begin_loop`") };
         let place = open.place;
+        let preheader = if self.hoists(&open.initial) { self.preheaders.pop() } else { None };
         if open.outer_ending.is_some() {
             self.leave(place, Visibility::Closed);
             self.insts.truncate(place.position);
@@ -212,11 +237,16 @@ impl Builder {
             return Values::new();
         }
         let ends_in_break = matches!(self.ending, Some(Ending::Exit(exit, _)) if exit == Exit::Break(open.label));
-        if open.carried.is_empty() && open.continues == 0 && open.breaks == u32::from(ends_in_break) {
-            self.leave(place, Visibility::Joined(place.scope));
-            self.insts.remove(place.position);
-            self.ending.take_if(|_| ends_in_break);
-            return open.first_break;
+        if open.carried.is_empty() && open.continues == 0 {
+            let early_breaks = open.breaks - u32::from(ends_in_break);
+            if early_breaks == 0 {
+                self.leave(place, Visibility::Joined(place.scope));
+                return self.dissolve(place, ends_in_break);
+            }
+            if self.optimizes && ends_in_break && self.merge_exits(place.position + 1, early_breaks) {
+                self.leave(place, Visibility::Closed);
+                return self.dissolve(place, true);
+            }
         }
         let (insts, ending) = (self.insts.split_off(place.position + 1), self.ending.take());
         let body = exiting_block(insts, ending);
@@ -225,12 +255,22 @@ impl Builder {
         let known = self.known_results(&open, &results);
         let (carried, initial) = (open.carried.into_vec(), open.initial.into_vec());
         self.fill(place, InstKind::Loop(Box::new(Loop { label: open.label, carried, initial, body, results })));
+        self.insts.splice(place.position..place.position, preheader.into_iter().flat_map(|it| it.insts));
         if open.breaks == 0 {
             // The block still needs an exit, though no sample takes it. `finish` gives it its operands.
             self.ret(&[]);
             self.has_bare_return = true;
         }
         known
+    }
+
+    /// Puts the body of a block in its place, and returns the operands of the break that ends it.
+    fn dissolve(&mut self, place: Place, ends_in_break: bool) -> Values {
+        self.insts.remove(place.position);
+        match self.ending.take_if(|_| ends_in_break) {
+            Some(Ending::Exit(_, operands)) => operands.into(),
+            _ => Values::new(),
+        }
     }
 
     /// The results of a loop, with a value from before the loop in place of each that is sure to equal one.

@@ -2,10 +2,15 @@
 //!
 //! Control flow is opened and closed by calls, so a caller need not recurse. In code that no sample can reach,
 //! constants still fold but nothing is emitted.
+//!
+//! The passes use an [optimising](Builder::optimizing) builder. Front ends do not, so that derivatives are taken of the
+//! same code whether or not it is optimised.
 
+mod algebra;
 mod call;
 mod control;
 mod fold;
+mod tail;
 
 use bvm_vm::{ArrayId, Block, Exit, Expr, Function, Inst, InstKind, Op, SiteId, Storage, Type, Value, Word};
 use hashbrown::{HashMap, HashTable};
@@ -14,7 +19,8 @@ use smallvec::SmallVec;
 use crate::Unit;
 use crate::edit::walk_mut;
 use call::CallKey;
-use control::Construct;
+use control::{Construct, Preheader};
+pub use tail::height;
 
 /// A short list of values.
 pub type Values = SmallVec<[Value; 4]>;
@@ -36,6 +42,8 @@ enum Visibility {
 struct Origin {
     expr: Option<Expr>,
     scope: Scope,
+    /// The number of loops that it may change in.
+    level: u32,
 }
 
 /// One function under construction.
@@ -49,6 +57,8 @@ pub struct Builder {
     /// How the innermost open block ended, if it has.
     ending: Option<Ending>,
     constructs: Vec<Construct>,
+    /// One for each open loop that invariant code is moved out of.
+    preheaders: Vec<Preheader>,
     scopes: Vec<Visibility>,
     scope: Scope,
     /// The latest value of each expression. It may be out of scope.
@@ -57,6 +67,8 @@ pub struct Builder {
     site: SiteId,
     /// Whether some return that cannot be reached lacks its operands.
     has_bare_return: bool,
+    returns: u32,
+    optimizes: bool,
 }
 
 /// Why the current place cannot be reached.
@@ -77,18 +89,34 @@ impl Builder {
             insts: Vec::new(),
             ending: None,
             constructs: Vec::new(),
+            preheaders: Vec::new(),
             scopes: vec![Visibility::Open],
             scope: Builder::OUTERMOST,
             numbered: HashTable::new(),
             calls: HashMap::new(),
             site: SiteId::NONE,
             has_bare_return: false,
+            returns: 0,
+            optimizes: false,
         }
+    }
+
+    /// A builder that also applies algebra, moves invariant code out of loops and merges early exits. It has room for
+    /// about `size` instructions.
+    pub fn optimizing(name: &str, size: usize) -> Builder {
+        let mut builder = Builder { optimizes: true, numbered: HashTable::with_capacity(size), ..Builder::new(name) };
+        builder.origins.reserve(size);
+        builder.insts.reserve(size);
+        builder.function.types.reserve(size);
+        builder
     }
 
     /// The function, which returns values of these types. If it has not returned yet, it returns zeros.
     pub fn finish(mut self, results: Vec<Type>) -> Function {
         debug_assert!(self.constructs.is_empty());
+        if self.optimizes && !self.has_bare_return {
+            self.merge_exits(0, self.returns.saturating_sub(1));
+        }
         let (exit, operands) = match self.ending.take() {
             Some(Ending::Exit(exit, operands)) => (exit, operands),
             _ => (Exit::Return, self.zeros(&results)),
@@ -112,7 +140,7 @@ impl Builder {
 
     /// Adds an argument to the function.
     pub fn param(&mut self, ty: Type) -> Value {
-        let value = self.new_value(ty, Origin { expr: None, scope: Builder::OUTERMOST });
+        let value = self.new_value(ty, Origin { expr: None, scope: Builder::OUTERMOST, level: 0 });
         self.function.params.push(value);
         value
     }
@@ -146,7 +174,7 @@ impl Builder {
     pub fn constant(&mut self, ty: Type, word: u32) -> Value {
         let expr = Expr::Const(ty, word);
         self.find(expr).unwrap_or_else(|| {
-            let value = self.number(ty, expr, Builder::OUTERMOST);
+            let value = self.number(ty, expr, Builder::OUTERMOST, 0);
             self.constants.push(Inst { kind: InstKind::Define(value, expr), site: SiteId::NONE });
             value
         })
@@ -177,6 +205,14 @@ impl Builder {
         let mut operands = std::array::from_fn(|position| *operands.get(position).unwrap_or(&operands[0]));
         if let Some(folded) = self.fold(op, &mut operands) {
             return folded;
+        }
+        if self.optimizes {
+            if let Some(simpler) = self.simplify(op, operands) {
+                return simpler;
+            }
+            if op.commutes() && operands[0] > operands[1] && self.as_constant(operands[1]).is_none() {
+                operands.swap(0, 1);
+            }
         }
         self.define(op.result(), Expr::op(op, &operands[..op.operands().len()]))
     }
@@ -240,8 +276,11 @@ impl Builder {
             return self.opaque_value(ty);
         }
         self.find(expr).unwrap_or_else(|| {
-            let value = self.number(ty, expr, self.scope);
-            self.push(InstKind::Define(value, expr));
+            let level = expr.operands().iter().map(|operand| self.origins[operand.index()].level).max().unwrap_or(0);
+            let scope = self.preheaders.get(level as usize).map_or(self.scope, |preheader| preheader.scope);
+            let value = self.number(ty, expr, scope, level);
+            let insts = self.preheaders.get_mut(level as usize).map_or(&mut self.insts, |it| &mut it.insts);
+            insts.push(Inst { kind: InstKind::Define(value, expr), site: self.site });
             value
         })
     }
@@ -259,15 +298,15 @@ impl Builder {
         None
     }
 
-    fn number(&mut self, ty: Type, expr: Expr, scope: Scope) -> Value {
-        let value = self.new_value(ty, Origin { expr: Some(expr), scope });
+    fn number(&mut self, ty: Type, expr: Expr, scope: Scope, level: u32) -> Value {
+        let value = self.new_value(ty, Origin { expr: Some(expr), scope, level });
         self.numbered.insert_unique(hash(expr), value, |known| self.origins[known.index()].expr.map_or(0, hash));
         value
     }
 
     /// A value about which nothing is known.
     fn opaque_value(&mut self, ty: Type) -> Value {
-        self.new_value(ty, Origin { expr: None, scope: self.scope })
+        self.new_value(ty, Origin { expr: None, scope: self.scope, level: self.preheaders.len() as u32 })
     }
 
     #[inline]

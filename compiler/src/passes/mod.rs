@@ -1,17 +1,77 @@
-//! The passes.
+//! The passes, and their order. None of them changes a bit of any result.
 
-use bvm_vm::{FunctionId, Module};
+pub mod cost;
+mod dead_code;
+mod flatten;
+mod inline;
+mod interface;
+mod liveness;
+mod promote;
+mod prune;
+mod rewrite;
+mod textures;
+mod unroll;
+
+use bvm_vm::{FunctionId, Module, Uniformity, Violation};
 
 use crate::diagnostic::Diagnostic;
 use crate::{Options, Unit};
+use inline::Plan;
+use prune::Copies;
+use rewrite::Round;
 
 /// Turns what a front end built into a module.
-pub fn finish(mut unit: Unit, entry: FunctionId, _options: &Options) -> Result<Module, Diagnostic> {
-    unit.module.functions.truncate(entry.index() + 1);
+pub fn finish(mut unit: Unit, entry: FunctionId, options: &Options) -> Result<Module, Diagnostic> {
+    interface::select_outputs(&mut unit.module, entry, &options.outputs)?;
+    prune::run(&mut unit, entry, Copies::Allowed);
+    textures::drop_unread(&mut unit.module);
+    if options.optimize {
+        optimize(&mut unit);
+    }
+    interface::drop_unused_memory(&mut unit.module);
+    interface::drop_unread_footprints(&mut unit.module);
     Ok(unit.module)
 }
 
 /// Folds parameters into a module, and optimises it.
-pub fn specialize(_module: Module, _parameters: &[(usize, Vec<u32>)]) -> Result<Module, Diagnostic> {
-    Err(Diagnostic::unplaced("bytecode cannot be specialised yet"))
+pub fn specialize(mut module: Module, parameters: &[(usize, Vec<u32>)]) -> Result<Module, Diagnostic> {
+    interface::fix_parameters(&mut module, parameters)?;
+    let mut unit = Unit::of(module);
+    let entry = unit.last();
+    prune::run(&mut unit, entry, Copies::Allowed);
+    optimize(&mut unit);
+    interface::drop_unused_memory(&mut unit.module);
+    Ok(unit.module)
+}
+
+fn optimize(unit: &mut Unit) {
+    let unroll_growth = &mut { cost::UNROLL_MODULE_GROWTH };
+    let plan = Plan::new(unit, cost::INLINE_MODULE_GROWTH);
+    rewrite(unit, Round { plan, unroll_growth, uniformity: None });
+    promote::run(&mut unit.module);
+    loop {
+        // Only now, with callees in place and dead code gone, is it known what a branch costs.
+        let (plan, uniformity) = (Plan::new(unit, 0), Some(Uniformity::of(&unit.module)));
+        let growth_before = *unroll_growth;
+        rewrite(unit, Round { plan, unroll_growth, uniformity });
+        if *unroll_growth == growth_before || !promote::run(&mut unit.module) {
+            break;
+        }
+    }
+}
+
+fn rewrite(unit: &mut Unit, round: Round) {
+    check(unit);
+    rewrite::run(unit, round);
+    prune::run(unit, unit.last(), Copies::Forbidden);
+    check(unit);
+}
+
+/// In debug builds, stops at a pass that broke the module. One that is only too large is refused in the end.
+fn check(unit: &Unit) {
+    if cfg!(debug_assertions)
+        && let Err(error) = unit.module.check()
+    {
+        assert!(matches!(error.violation, Violation::Limit { .. }), "{error}\n{}", unit.module);
+    }
 }

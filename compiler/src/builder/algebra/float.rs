@@ -1,0 +1,205 @@
+//! Rules for float arithmetic.
+
+use bvm_vm::{Op, Value};
+
+use crate::Builder;
+
+const NEGATIVE_ZERO: u32 = 1 << 31;
+
+/// Which of the two terms of a fused `a * b + c` are negated.
+#[derive(Clone, Copy, PartialEq)]
+struct Signs {
+    product: bool,
+    addend: bool,
+}
+
+impl Builder {
+    pub(super) fn simplify_float(&mut self, op: Op, [a, b, c]: [Value; 3]) -> Option<Value> {
+        match op {
+            Op::FAdd => self.simplify_sum(a, b, false),
+            Op::FSub if self.as_constant(a) == Some(NEGATIVE_ZERO) => Some(self.op(Op::FNeg, &[b])),
+            Op::FSub => self.simplify_sum(a, b, true),
+            Op::FMul => self.simplify_product(a, b),
+            Op::FDiv => self.simplify_quotient(a, b),
+            Op::Fma => self.simplify_fused([a, b, c], Signs { product: false, addend: false }),
+            Op::Fms => self.simplify_fused([a, b, c], Signs { product: false, addend: true }),
+            Op::Fnma => self.simplify_fused([a, b, c], Signs { product: true, addend: false }),
+            Op::FMin | Op::FMax => (a == b || self.is_clamped(op, a, b)).then_some(a),
+            Op::FNeg => match self.with_constant(Op::FMul, a) {
+                Some((x, k)) => Some(self.op_constant(Op::FMul, x, k ^ NEGATIVE_ZERO)),
+                None => self.negated(a),
+            },
+            Op::FAbs => match self.definition(a)? {
+                (Op::FNeg | Op::FFlip, [x, ..]) => Some(self.op(Op::FAbs, &[x])),
+                _ => self.is_unsigned(a).then_some(a),
+            },
+            Op::FFlip => self.as_constant(b).map(|word| self.negate_if(word >= NEGATIVE_ZERO, a)),
+            Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRound => {
+                let rounds = |op| matches!(op, Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRound | Op::SToF | Op::UToF);
+                rounds(self.definition(a)?.0).then_some(a)
+            }
+            Op::FToS | Op::FToU => self.operands_of(Op::FTrunc, a).map(|[x, ..]| self.op(op, &[x])),
+            _ => None,
+        }
+    }
+
+    /// `a + b`, or `a - b`.
+    fn simplify_sum(&mut self, a: Value, b: Value, subtracts: bool) -> Option<Value> {
+        // Adding +0 would turn -0 into +0.
+        match self.as_constant(b).map(|word| if subtracts { word ^ NEGATIVE_ZERO } else { word }) {
+            Some(NEGATIVE_ZERO) => return Some(a),
+            Some(0) if self.is_never_negative_zero(a) => return Some(a),
+            _ => {}
+        }
+        if let Some(x) = self.negated(b) {
+            return Some(self.op(if subtracts { Op::FAdd } else { Op::FSub }, &[a, x]));
+        }
+        if let Some(x) = self.negated(a).filter(|_| !subtracts) {
+            return Some(self.op(Op::FSub, &[b, x]));
+        }
+        // A product that is not rounded can be fused.
+        if let Some((whole, scale)) = self.scaled_integer(a) {
+            let scale = self.float(scale);
+            return Some(self.op(if subtracts { Op::Fms } else { Op::Fma }, &[whole, scale, b]));
+        }
+        let (whole, scale) = self.scaled_integer(b)?;
+        let scale = self.float(scale);
+        Some(self.op(if subtracts { Op::Fnma } else { Op::Fma }, &[whole, scale, a]))
+    }
+
+    fn simplify_product(&mut self, a: Value, b: Value) -> Option<Value> {
+        if self.as_float(b).is_some_and(|k| k.abs() == 1.0) {
+            return Some(self.negate_if(self.as_float(b) == Some(-1.0), a));
+        }
+        let factors = self.without_negations(a, b).or_else(|| self.simpler_factors(a, b))?;
+        Some(self.op(Op::FMul, &factors))
+    }
+
+    fn simplify_quotient(&mut self, a: Value, b: Value) -> Option<Value> {
+        if let Some(k) = self.as_float(b).filter(|&k| is_power_of_two(k) && (1.0 / k).is_normal()) {
+            return Some(self.op_constant(Op::FMul, a, (1.0 / k).to_bits()));
+        }
+        let operands = self.without_negations(a, b)?;
+        Some(self.op(Op::FDiv, &operands))
+    }
+
+    fn simplify_fused(&mut self, [a, b, c]: [Value; 3], signs: Signs) -> Option<Value> {
+        if let Some(k) = self.as_float(b) {
+            // An exact product leaves only the sum to round.
+            let product = match self.as_float(a) {
+                Some(j) => exact_product(j, k).map(|product| self.float(product)),
+                None => (k.abs() == 1.0).then(|| self.negate_if(k < 0.0, a)),
+            };
+            if let Some(product) = product {
+                let terms = [self.negate_if(signs.product, product), self.negate_if(signs.addend, c)];
+                return Some(self.op(Op::FAdd, &terms));
+            }
+        }
+        if !signs.product && self.as_constant(c) == Some(if signs.addend { 0 } else { NEGATIVE_ZERO }) {
+            return Some(self.op(Op::FMul, &[a, b]));
+        }
+        if let Some([a, b]) = self.without_negations(a, b).or_else(|| self.simpler_factors(a, b)) {
+            return self.fuse([a, b, c], signs);
+        }
+        let flipped = Signs { product: !signs.product, ..signs };
+        if let Some(fused) = self.negated(a).and_then(|a| self.fuse([a, b, c], flipped)) {
+            return Some(fused);
+        }
+        if let Some(fused) = self.negated(b).and_then(|b| self.fuse([a, b, c], flipped)) {
+            return Some(fused);
+        }
+        self.fuse([a, b, self.negated(c)?], Signs { addend: !signs.addend, ..signs })
+    }
+
+    /// `±a * b ± c`, if one instruction can compute it.
+    fn fuse(&mut self, [a, b, c]: [Value; 3], signs: Signs) -> Option<Value> {
+        Some(match (signs.product, signs.addend) {
+            (false, false) => self.op(Op::Fma, &[a, b, c]),
+            (false, true) => self.op(Op::Fms, &[a, b, c]),
+            (true, false) => self.op(Op::Fnma, &[a, b, c]),
+            (true, true) => match (self.free_negation(b), self.free_negation(c)) {
+                (Some(b), _) => self.op(Op::Fms, &[a, b, c]),
+                (_, Some(c)) => self.op(Op::Fnma, &[a, b, c]),
+                _ => return None,
+            },
+        })
+    }
+
+    /// `-a` and `-b`, if one of them drops a negation and the other costs nothing.
+    fn without_negations(&mut self, a: Value, b: Value) -> Option<[Value; 2]> {
+        self.negated(a).or(self.negated(b))?;
+        Some([self.free_negation(a)?, self.free_negation(b)?])
+    }
+
+    /// Other factors with the same exact product.
+    fn simpler_factors(&mut self, a: Value, b: Value) -> Option<[Value; 2]> {
+        if a == b {
+            return self.operands_of(Op::FAbs, a).map(|[x, ..]| [x, x]);
+        }
+        let (k, (whole, scale)) = (self.as_float(b)?, self.scaled_integer(a)?);
+        Some([whole, self.float(exact_product(scale, k)?)])
+    }
+
+    /// The factors of `value`, if it is an integer times a power of two that can neither overflow nor underflow.
+    fn scaled_integer(&self, value: Value) -> Option<(Value, f32)> {
+        let (whole, scale) = self.with_constant(Op::FMul, value).map(|(x, word)| (x, f32::from_bits(word)))?;
+        let is_whole = matches!(self.definition(whole)?.0, Op::SToF | Op::UToF);
+        (is_whole && is_power_of_two(scale) && scale.abs() < 1e28).then_some((whole, scale))
+    }
+
+    /// Whether `limit(value, bound)`, where `limit` is a minimum or maximum, has been applied already.
+    fn is_clamped(&self, limit: Op, value: Value, bound: Value) -> bool {
+        let is_limited = |value| self.operands_of(limit, value).is_some_and(|operands| operands[1] == bound);
+        let opposite = if limit == Op::FMin { Op::FMax } else { Op::FMin };
+        is_limited(value)
+            || self.operands_of(opposite, value).is_some_and(|[inner, other_bound, _]| {
+                let bounds = self.as_float(bound).zip(self.as_float(other_bound));
+                is_limited(inner) && bounds.is_some_and(|(k, other)| if limit == Op::FMin { other < k } else { other > k })
+            })
+    }
+
+    /// Whether `value` is +0, positive or NaN.
+    fn is_unsigned(&self, value: Value) -> bool {
+        match self.definition(value) {
+            Some((Op::FAbs | Op::UToF, _)) => true,
+            Some((Op::FMul, [a, b, _])) => a == b,
+            Some((Op::FMax, [_, bound, _])) => self.as_constant(bound).is_some_and(|word| word < NEGATIVE_ZERO),
+            _ => false,
+        }
+    }
+
+    fn is_never_negative_zero(&self, value: Value) -> bool {
+        match self.definition(value) {
+            Some((Op::SToF, _)) => true,
+            // A sum is -0 only if both its terms are.
+            Some((Op::FAdd, [_, k, _])) => self.as_constant(k).is_some_and(|word| word != NEGATIVE_ZERO),
+            _ => self.is_unsigned(value),
+        }
+    }
+
+    pub(super) fn as_float(&self, value: Value) -> Option<f32> {
+        self.as_constant(value).map(f32::from_bits)
+    }
+
+    /// `x`, if `value` is `-x`.
+    pub(super) fn negated(&self, value: Value) -> Option<Value> {
+        self.operands_of(Op::FNeg, value).map(|[x, ..]| x)
+    }
+
+    /// `-value`, if that takes no instruction.
+    pub(super) fn free_negation(&mut self, value: Value) -> Option<Value> {
+        self.negated(value).or_else(|| self.as_float(value).map(|k| self.float(-k)))
+    }
+
+    fn negate_if(&mut self, negate: bool, value: Value) -> Value {
+        if negate { self.op(Op::FNeg, &[value]) } else { value }
+    }
+}
+
+fn is_power_of_two(number: f32) -> bool {
+    number.is_normal() && number.to_bits() << 9 == 0
+}
+
+fn exact_product(a: f32, b: f32) -> Option<f32> {
+    Some(a * b).filter(|&product| f64::from(product) == f64::from(a) * f64::from(b))
+}

@@ -1,0 +1,62 @@
+//! The cost model, and every threshold that the passes decide by.
+//!
+//! A *cost* is a rough count of vector issue slots. A *size* counts instructions other than constants, and stands for
+//! compile time and machine code.
+
+use bvm_vm::{Expr, InstKind};
+
+/// An `if` whose two sides cost no more than this together becomes selects.
+pub const FLATTEN_VARYING: u32 = 24;
+/// The same for a condition on which all lanes agree, which is a plain jump.
+pub const FLATTEN_UNIFORM: u32 = 3;
+
+/// A function no larger than this, plus what its calls take, is inlined everywhere.
+pub const INLINE_SMALL: usize = 48;
+/// One up to this size is inlined everywhere, or else in loops, as long as the copies add no more than...
+pub const INLINE_MEDIUM: usize = 160;
+/// ...this.
+pub const INLINE_MEDIUM_GROWTH: usize = 800;
+/// A function with one caller is inlined up to this size.
+pub const INLINE_ONLY_CALL: usize = 50_000;
+/// Inlining may add this to a module, however many small functions it calls.
+pub const INLINE_MODULE_GROWTH: usize = 20_000;
+
+/// A loop is unrolled if all its rounds together are no larger than this.
+pub const UNROLL_SMALL: usize = 64;
+/// It is unrolled up to this size if...
+pub const UNROLL_FOLDING: usize = 640;
+/// ...one instruction in this many then folds away.
+pub const UNROLL_FOLDS_ONE_IN: usize = 12;
+/// Unrolling may add this to a module.
+pub const UNROLL_MODULE_GROWTH: usize = 4_000;
+
+/// The most copies of a function, each for the callers that use one set of its results.
+pub const MAX_COPIES: usize = 4;
+/// A function with no more values than this is always worth copying. A larger one is if the copy costs less by...
+pub const COPY_SMALL: usize = 128;
+/// ...one part in this many.
+pub const COPY_SAVES_ONE_IN: u64 = 6;
+
+const GATHER: u32 = 10;
+
+#[inline]
+pub fn of_expr(expr: &Expr) -> u32 {
+    match expr {
+        Expr::Const(..) | Expr::Parameter(_) => 0,
+        Expr::Input(_) => 1,
+        Expr::Op(op, _) => op.cost(),
+        Expr::Load(..) | Expr::Fetch(..) => GATHER,
+    }
+}
+
+/// The size of an instruction, apart from its callee and its nested blocks.
+#[inline]
+pub fn size(kind: &InstKind) -> usize {
+    match kind {
+        InstKind::Define(_, Expr::Const(..)) => 0,
+        InstKind::Define(..) | InstKind::Store { .. } => 1,
+        InstKind::Call(call) => 1 + call.args.len() + call.results.len(),
+        InstKind::If(branch) => 1 + branch.results.len(),
+        InstKind::Loop(repeat) => 1 + repeat.carried.len(),
+    }
+}
