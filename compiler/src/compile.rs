@@ -53,7 +53,12 @@ pub fn specialize(module: &Verified, parameters: &[(usize, Vec<u32>)]) -> Result
     specialized.map_err(|diagnostic| Error(diagnostic.render(&SourceMap::default())))
 }
 
-fn build(sources: &[Source], options: &Options, files: &mut SourceMap, diagnostics: &mut Diagnostics) -> Option<Verified> {
+fn build(
+    sources: &[Source],
+    options: &Options,
+    files: &mut SourceMap,
+    diagnostics: &mut Diagnostics,
+) -> Option<Verified> {
     if let Err(diagnostic) = check_sources(sources, options) {
         diagnostics.push(diagnostic);
         return None;
@@ -96,7 +101,9 @@ fn check_sources(sources: &[Source], options: &Options) -> Result<(), Diagnostic
     }
     match sources.iter().find(|source| source.is_graph()) {
         _ if sources.is_empty() => refuse("there is no source to compile".into()),
-        Some(graph) if sources.len() > 1 => refuse(format!("{}: a graph cannot be linked with other files", graph.name)),
+        Some(graph) if sources.len() > 1 => {
+            refuse(format!("{}: a graph cannot be linked with other files", graph.name))
+        }
         _ => Ok(()),
     }
 }

@@ -1,6 +1,8 @@
 //! A module under construction, and what the compiler knows about each of its functions.
 
-use bvm_vm::{Array, ArrayId, Block, Exit, Expr, Function, FunctionId, InstKind, Loop, Module, Site, SiteId, Storage, Type};
+use bvm_vm::{
+    Array, ArrayId, Block, Exit, Expr, Function, FunctionId, InstKind, Loop, Module, Site, SiteId, Storage, Type,
+};
 use hashbrown::HashMap;
 
 use crate::Builder;

@@ -227,7 +227,9 @@ impl Builder {
     /// Ends a loop, whose body must have exited, and returns its results. If nothing breaks out of it there are none,
     /// and what follows cannot be reached.
     pub fn end_loop(&mut self) -> Values {
-        let Some(Construct::Loop(open)) = self.constructs.pop() else { unreachable!("`end_loop` without `begin_loop`") };
+        let Some(Construct::Loop(open)) = self.constructs.pop() else {
+            unreachable!("`end_loop` without `begin_loop`")
+        };
         let place = open.place;
         let preheader = if self.hoists(&open.initial) { self.preheaders.pop() } else { None };
         if open.outer_ending.is_some() {
@@ -251,7 +253,8 @@ impl Builder {
         let (insts, ending) = (self.insts.split_off(place.position + 1), self.ending.take());
         let body = exiting_block(insts, ending);
         self.leave(place, Visibility::Closed);
-        let results: Vec<Value> = open.first_break.iter().map(|&value| self.opaque_value(self.type_of(value))).collect();
+        let results: Vec<Value> =
+            open.first_break.iter().map(|&value| self.opaque_value(self.type_of(value))).collect();
         let known = self.known_results(&open, &results);
         let (carried, initial) = (open.carried.into_vec(), open.initial.into_vec());
         self.fill(place, InstKind::Loop(Box::new(Loop { label: open.label, carried, initial, body, results })));

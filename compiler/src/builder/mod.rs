@@ -201,7 +201,10 @@ impl Builder {
     }
 
     pub fn op(&mut self, op: Op, operands: &[Value]) -> Value {
-        debug_assert!(operands.iter().map(|&operand| self.type_of(operand)).eq(op.operands().iter().copied()), "{op:?}");
+        debug_assert!(
+            operands.iter().map(|&operand| self.type_of(operand)).eq(op.operands().iter().copied()),
+            "{op:?}"
+        );
         let mut operands = std::array::from_fn(|position| *operands.get(position).unwrap_or(&operands[0]));
         if let Some(folded) = self.fold(op, &mut operands) {
             return folded;

@@ -46,7 +46,11 @@ pub fn unknown_port<'a>(kind: &str, name: &str, ports: impl Iterator<Item = &'a 
     const MOST_LISTED: usize = 20;
     let names: Vec<&str> = ports.map(|port| port.name.as_str()).collect();
     let error = Diagnostic::unplaced(format!("there is no {kind} named `{name}`")).suggest(name, &names);
-    if (1..=MOST_LISTED).contains(&names.len()) { error.note(format!("the choices are `{}`", names.join("`, `"))) } else { error }
+    if (1..=MOST_LISTED).contains(&names.len()) {
+        error.note(format!("the choices are `{}`", names.join("`, `")))
+    } else {
+        error
+    }
 }
 
 /// Replaces parameters by constants, and drops their ports.
@@ -71,7 +75,8 @@ pub fn fix_parameters(module: &mut Module, fixed: &[(usize, Vec<u32>)]) -> Resul
         } else if slots().zip(0..).all(|(slot, n)| words[slot].is_none() && new_slots[slot] == first + n * stride) {
             Storage::Parameters { first, stride }
         } else {
-            let message = format!("`{}` is indexed at run time, so its elements can only be fixed together", array.name);
+            let message =
+                format!("`{}` is indexed at run time, so its elements can only be fixed together", array.name);
             return Err(Diagnostic::unplaced(message));
         };
     }
@@ -104,7 +109,9 @@ pub fn drop_unused_memory(module: &mut Module) {
 fn for_each_reference(module: &mut Module, mut visit: impl FnMut(Option<&mut u32>, &mut SiteId)) {
     for function in &mut module.functions {
         for_each_inst_mut(&mut function.body, |Inst { kind, site }| match kind {
-            InstKind::Define(_, Expr::Load(array, _)) | InstKind::Store { array, .. } => visit(Some(&mut array.0), site),
+            InstKind::Define(_, Expr::Load(array, _)) | InstKind::Store { array, .. } => {
+                visit(Some(&mut array.0), site)
+            }
             _ => visit(None, site),
         });
     }

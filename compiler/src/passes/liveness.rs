@@ -165,7 +165,8 @@ impl<'a> Search<'a> {
                 self.roots.push(id);
                 match self.statements[id as usize].kind {
                     InstKind::If(branch) => {
-                        let sides = [&branch.then, &branch.otherwise].into_iter().filter(|side| side.exit == Exit::Yield);
+                        let sides =
+                            [&branch.then, &branch.otherwise].into_iter().filter(|side| side.exit == Exit::Yield);
                         sides.for_each(|side| self.mark(side.operands[position as usize]));
                     }
                     InstKind::Loop(repeat) => self.mark_exits(repeat.label, Exit::Break(repeat.label), position),

@@ -19,7 +19,8 @@ pub fn run(module: &mut Module) -> bool {
     for (index, function) in module.functions.iter().enumerate() {
         for_each_access(&function.body, &mut |array, at, _| {
             let is_alone = [Users::None, Users::One(index)].contains(&users[array.index()]);
-            users[array.index()] = if is_alone && constants[index].get(at).is_some() { Users::One(index) } else { Users::Unfit };
+            users[array.index()] =
+                if is_alone && constants[index].get(at).is_some() { Users::One(index) } else { Users::Unfit };
         });
     }
     let mut candidates = vec![Vec::new(); module.functions.len()];
@@ -90,7 +91,9 @@ impl<'a> Layout<'a> {
     }
 
     fn cell(&self, array: ArrayId, index: Value) -> Option<usize> {
-        Some(self.firsts.get(&array)? + clamp_index(self.constants.get(index)?, self.arrays[array.index()].len) as usize)
+        Some(
+            self.firsts.get(&array)? + clamp_index(self.constants.get(index)?, self.arrays[array.index()].len) as usize,
+        )
     }
 
     /// Gives up the arrays that may carry a value from one call to the next: those that are loaded before a store.

@@ -23,7 +23,8 @@ pub fn run(unit: &mut Unit, entry: FunctionId, copies: Copies) {
     let (mut functions, summaries) = (std::mem::take(&mut unit.module.functions), unit.summaries().to_vec());
     functions.truncate(entry.index() + 1);
     let loaded = loaded_arrays(unit, &functions);
-    let mut pruner = Pruner { demands: vec![Vec::new(); functions.len()], served_by: Vec::new(), instances: Vec::new() };
+    let mut pruner =
+        Pruner { demands: vec![Vec::new(); functions.len()], served_by: Vec::new(), instances: Vec::new() };
     pruner.demand(entry, functions[entry.index()].results.iter().map(|_| true).collect(), std::iter::empty());
     while let Some(function) = functions.pop() {
         let demands = pruner.demands.pop().unwrap_or_default();
@@ -87,7 +88,12 @@ struct Pruner {
 }
 
 impl Pruner {
-    fn demand(&mut self, callee: FunctionId, results: Mask, constants: impl Iterator<Item = Option<u32>>) -> FunctionId {
+    fn demand(
+        &mut self,
+        callee: FunctionId,
+        results: Mask,
+        constants: impl Iterator<Item = Option<u32>>,
+    ) -> FunctionId {
         let demands = &mut self.demands[callee.index()];
         let is_full = demands.len() == cost::MAX_COPIES;
         let same = demands.iter().position(|demand| demand.results == results);
@@ -102,11 +108,19 @@ impl Pruner {
     }
 
     /// Makes one instance for all demands on a function, or more where that saves enough work.
-    fn serve(&mut self, function: Function, facts: Facts, mut demands: Vec<Demand>, copies: Copies, around: Surroundings) {
+    fn serve(
+        &mut self,
+        function: Function,
+        facts: Facts,
+        mut demands: Vec<Demand>,
+        copies: Copies,
+        around: Surroundings,
+    ) {
         if copies == Copies::Allowed && demands.len() > 1 {
             let cost = |demand: &Demand| Liveness::of(&function, &demand.results, around).cost;
             let limit = (function.types.len() > cost::COPY_SMALL).then(|| cost(&union(&demands)));
-            let saves = |demand: &mut Demand| limit.is_none_or(|all| cost(demand) < all - all / cost::COPY_SAVES_ONE_IN);
+            let saves =
+                |demand: &mut Demand| limit.is_none_or(|all| cost(demand) < all - all / cost::COPY_SAVES_ONE_IN);
             for demand in demands.extract_if(.., saves) {
                 self.instantiate(function.clone(), facts, &[demand], around);
             }
@@ -152,7 +166,12 @@ impl Pruner {
                 dead_code::remove(&mut function, &wanted, &liveness, around);
                 let read: Mask = function.params.iter().map(|&param| liveness.needs(param)).collect();
                 retain_positions(&mut function.params, &read);
-                self.instances[index].params.iter_mut().filter(|kept| **kept).zip(read).for_each(|(kept, read)| *kept = read);
+                self.instances[index]
+                    .params
+                    .iter_mut()
+                    .filter(|kept| **kept)
+                    .zip(read)
+                    .for_each(|(kept, read)| *kept = read);
             }
             unit.add(function, self.instances[index].facts);
         }

@@ -30,7 +30,8 @@ pub fn run(unit: &mut Unit, Round { plan, unroll_growth, uniformity }: Round) {
         unit.module.functions[index] = if is_called[index] {
             let (id, source) = (FunctionId(index as u32), &unit.module.functions[index]);
             let builder = Builder::optimizing(&source.name, plan.callee(id).size * 3 / 2);
-            Rewriter { unit, plan, uniformity, unroll_growth, is_called: &mut is_called, builder, depth: 0 }.function(id)
+            Rewriter { unit, plan, uniformity, unroll_growth, is_called: &mut is_called, builder, depth: 0 }
+                .function(id)
         } else {
             Function::default()
         };

@@ -19,7 +19,8 @@ pub fn drop_unread(module: &mut Module) {
         let (constants, params) = (Constants::of(function), function.params.clone());
         let mut samplers = Mask::from_elem(false, params.len());
         for_each_sampler(function, &sampler_params, |&mut sampler| {
-            match (constants.get(sampler).and_then(|slot| read.get_mut(slot as usize)), params.binary_search(&sampler)) {
+            match (constants.get(sampler).and_then(|slot| read.get_mut(slot as usize)), params.binary_search(&sampler))
+            {
                 (Some(read), _) => *read = true,
                 (_, Ok(position)) => samplers[position] = true,
                 _ => is_known = false,

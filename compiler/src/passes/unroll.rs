@@ -11,7 +11,12 @@ use crate::unit::Effect;
 
 /// The size of a loop's rounds laid end to end, if constants decide how many there are and it pays to write them out.
 /// `outer` gives the constants from before the loop.
-pub fn size_if_worthwhile(repeat: &Loop, unit: &Unit, plan: &Plan, outer: &dyn Fn(Value) -> Option<u32>) -> Option<usize> {
+pub fn size_if_worthwhile(
+    repeat: &Loop,
+    unit: &Unit,
+    plan: &Plan,
+    outer: &dyn Fn(Value) -> Option<u32>,
+) -> Option<usize> {
     let mut trial = Trial { unit, plan, outer, known: HashMap::new(), size: 0, folded: 0 };
     trial.rounds(repeat)?;
     let total = trial.size + trial.folded;
@@ -97,7 +102,11 @@ impl Trial<'_> {
                     }
                 }
                 InstKind::Loop(inner) => {
-                    if repeats(inner) { self.rounds(inner)? } else { _ = self.instructions(&inner.body)? }
+                    if repeats(inner) {
+                        self.rounds(inner)?
+                    } else {
+                        _ = self.instructions(&inner.body)?
+                    }
                     self.forget(&inner.results);
                 }
             }

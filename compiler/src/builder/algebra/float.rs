@@ -154,7 +154,8 @@ impl Builder {
         is_limited(value)
             || self.operands_of(opposite, value).is_some_and(|[inner, other_bound, _]| {
                 let bounds = self.as_float(bound).zip(self.as_float(other_bound));
-                is_limited(inner) && bounds.is_some_and(|(k, other)| if limit == Op::FMin { other < k } else { other > k })
+                is_limited(inner)
+                    && bounds.is_some_and(|(k, other)| if limit == Op::FMin { other < k } else { other > k })
             })
     }
 

@@ -1,0 +1,42 @@
+//! Fixing parameters.
+
+use bvm_compiler::specialize;
+
+use crate::{load, run};
+
+const WEIGHTS: &str = "bvm graph
+    input i: int
+    parameter gain: float
+    parameter first: float
+    parameter second: float
+    parameter bias: float
+    output y: float
+    array $weights: f32[2] = parameter 1 stride 1
+    fn @main() -> f32 {
+        %i = input 0
+        %gain = parameter 0
+        %bias = parameter 3
+        %weight = load $weights[%i]
+        %y = fma %weight, %gain, %bias
+        return %y
+    }";
+
+#[test]
+fn fixed_parameters_leave_the_interface_and_give_the_same_results() {
+    let (module, words, inputs) = (load(WEIGHTS), [2.0f32, 3.0, 5.0, 7.0].map(f32::to_bits), [vec![0, 1, 9]]);
+    for fixed in [&[0][..], &[3], &[1, 2], &[0, 1, 2, 3]] {
+        let values: Vec<_> = fixed.iter().map(|&port| (port, vec![words[port]])).collect();
+        let special = specialize(&module, &values).unwrap();
+        let others: Vec<u32> = (0..4).filter(|port| !fixed.contains(port)).map(|port| words[port]).collect();
+        assert_eq!(special.parameters.len(), others.len());
+        assert_eq!(run(&special, &inputs, &others), [[13.0f32, 17.0, 17.0].map(f32::to_bits)]);
+    }
+}
+
+#[test]
+fn parameters_that_cannot_be_fixed_are_refused() {
+    let refusal = |port, words: &[u32]| specialize(&load(WEIGHTS), &[(port, words.to_vec())]).unwrap_err().to_string();
+    assert!(refusal(1, &[0]).contains("`weights` is indexed at run time"));
+    assert!(refusal(4, &[0]).contains("no parameter 4"));
+    assert!(refusal(0, &[0, 0]).contains("with 2 components"));
+}
