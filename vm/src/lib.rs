@@ -10,6 +10,7 @@ pub mod limits;
 mod op;
 mod reference;
 mod text;
+mod texture;
 mod uniformity;
 mod verify;
 
@@ -20,5 +21,6 @@ pub use kernel::{Bindings, Cancelled, Column, Kernel, TILE, Workspace};
 pub use op::{CANONICAL_NAN, Op};
 pub use reference::{Reference, Unevaluated, evaluate};
 pub use text::{Literal, ParseError, is_text_bytecode, parse};
+pub use texture::{Filter, Sampler, Texels, Texture, TextureError, Wrap};
 pub use uniformity::{FunctionUniformity, Spread, Uniformity};
 pub use verify::{Verified, VerifyError, Violation, verify};
