@@ -2,6 +2,7 @@
 
 pub mod cost;
 mod dead_code;
+mod derivative;
 mod flatten;
 mod inline;
 mod interface;
@@ -23,6 +24,7 @@ use rewrite::Round;
 /// Turns what a front end built into a module.
 pub fn finish(mut unit: Unit, entry: FunctionId, options: &Options) -> Result<Module, Diagnostic> {
     interface::select_outputs(&mut unit.module, entry, &options.outputs)?;
+    let entry = derivative::run(&mut unit, entry, &options.wrt)?;
     prune::run(&mut unit, entry, Copies::Allowed);
     textures::drop_unread(&mut unit.module);
     if options.optimize {

@@ -1,0 +1,139 @@
+//! The derivative of each instruction.
+
+use bvm_vm::{Op, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::emitter::Arithmetic;
+
+/// How the tangent of a result follows from those of other values. It is worked out once for all directions.
+pub enum Rule {
+    /// A weighted sum of their tangents.
+    Sum(SmallVec<[Term; 3]>),
+    /// The tangent of one or the other. The one that is not chosen may be NaN.
+    Choice { condition: Value, if_true: Value, if_false: Value },
+    /// A tangent, negated if the top bit of `sign` is set.
+    Flip { of: Value, sign: Value },
+}
+
+/// The tangent of a value, times a partial derivative.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub of: Value,
+    /// `None` stands for 1.
+    pub factor: Option<Value>,
+    pub negated: bool,
+}
+
+impl Term {
+    fn plain(of: Value) -> Term {
+        Term { of, factor: None, negated: false }
+    }
+
+    pub fn scaled(of: Value, factor: Value) -> Term {
+        Term { of, factor: Some(factor), negated: false }
+    }
+
+    fn negated_if(self, negated: bool) -> Term {
+        Term { negated, ..self }
+    }
+}
+
+/// Whether a float instruction is constant between its jumps, so that its derivative is zero.
+pub fn is_stepped(op: Op) -> bool {
+    matches!(op, Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRound | Op::SToF | Op::UToF | Op::FromBits)
+}
+
+impl Rule {
+    /// The rule for `result = op(a, b, c)`, a float that is not [stepped](is_stepped).
+    pub fn of(code: &mut impl Arithmetic, op: Op, [a, b, c]: [Value; 3], result: Value) -> Rule {
+        Rule::Sum(match op {
+            Op::FAdd | Op::FSub => smallvec![Term::plain(a), Term::plain(b).negated_if(op == Op::FSub)],
+            Op::FNeg => smallvec![Term::plain(a).negated_if(true)],
+            Op::FMul => product(code, a, b, false),
+            Op::Fma | Op::Fms | Op::Fnma => {
+                let mut terms = product(code, a, b, op == Op::Fnma);
+                terms.insert(0, Term::plain(c).negated_if(op == Op::Fms));
+                terms
+            }
+            Op::FDiv => {
+                let one = code.float(1.0);
+                let reciprocal = code.op(Op::FDiv, &[one, b]);
+                let slope = code.op(Op::FMul, &[result, reciprocal]);
+                let [by_a, by_b] = [reciprocal, slope].map(|partial| zero_at_pole(code, partial));
+                smallvec![Term::scaled(a, by_a), Term::scaled(b, by_b).negated_if(true)]
+            }
+            Op::FSqrt => {
+                let (zero, half) = (code.float(0.0), code.float(0.5));
+                let (is_positive, slope) = (code.op(Op::FLt, &[zero, result]), code.op(Op::FDiv, &[half, result]));
+                smallvec![Term::scaled(a, code.op(Op::FSelect, &[is_positive, slope, zero]))]
+            }
+            Op::FAbs => {
+                let [zero, down, up] = [0.0, -1.0, 1.0].map(|number| code.float(number));
+                let is_negative = code.op(Op::FLt, &[a, zero]);
+                smallvec![Term::scaled(a, code.op(Op::FSelect, &[is_negative, down, up]))]
+            }
+            Op::FMin | Op::FMax => {
+                let condition = code.op(Op::FLt, &if op == Op::FMin { [a, b] } else { [b, a] });
+                return Rule::Choice { condition, if_true: a, if_false: b };
+            }
+            Op::FSelect => return Rule::Choice { condition: a, if_true: b, if_false: c },
+            Op::FFlip => return Rule::Flip { of: a, sign: b },
+            _ => unreachable!("`{}` needs a derivative", op.name()),
+        })
+    }
+
+    /// The result's tangent in one direction, given those of the other values. `None` is a tangent of zero.
+    pub fn apply(&self, code: &mut impl Arithmetic, tangent: impl Fn(Value) -> Option<Value>) -> Option<Value> {
+        match *self {
+            Rule::Sum(ref terms) => {
+                // Negated terms come last, where the instruction that adds them can subtract instead.
+                let ordered = terms.iter().filter(|term| !term.negated).chain(terms.iter().filter(|term| term.negated));
+                ordered.fold(None, |sum, term| tangent(term.of).map(|it| add_term(code, sum, it, term)).or(sum))
+            }
+            Rule::Choice { condition, if_true, if_false } => {
+                tangent(if_true).or(tangent(if_false))?;
+                let [if_true, if_false] = [if_true, if_false].map(|side| tangent(side).unwrap_or_else(|| code.float(0.0)));
+                Some(code.op(Op::FSelect, &[condition, if_true, if_false]))
+            }
+            Rule::Flip { of, sign } => Some(code.op(Op::FFlip, &[tangent(of)?, sign])),
+        }
+    }
+}
+
+fn product(code: &mut impl Arithmetic, a: Value, b: Value, negated: bool) -> SmallVec<[Term; 3]> {
+    if a == b {
+        return smallvec![Term::scaled(a, code.op(Op::FAdd, &[a, a])).negated_if(negated)];
+    }
+    smallvec![Term::scaled(a, b).negated_if(negated), Term::scaled(b, a).negated_if(negated)]
+}
+
+fn add_term(code: &mut impl Arithmetic, sum: Option<Value>, tangent: Value, term: &Term) -> Value {
+    match (sum, term.factor) {
+        (Some(sum), Some(factor)) => code.op(if term.negated { Op::Fnma } else { Op::Fma }, &[tangent, factor, sum]),
+        (Some(sum), None) => code.op(if term.negated { Op::FSub } else { Op::FAdd }, &[sum, tangent]),
+        (None, Some(factor)) => {
+            let factor = if term.negated { code.op(Op::FNeg, &[factor]) } else { factor };
+            code.op(Op::FMul, &[tangent, factor])
+        }
+        (None, None) if term.negated => code.op(Op::FNeg, &[tangent]),
+        (None, None) => tangent,
+    }
+}
+
+fn zero_at_pole(code: &mut impl Arithmetic, partial: Value) -> Value {
+    let (zero, infinity) = (code.float(0.0), code.float(f32::INFINITY));
+    let size = code.op(Op::FAbs, &[partial]);
+    let is_finite = code.op(Op::FLt, &[size, infinity]);
+    code.op(Op::FSelect, &[is_finite, partial, zero])
+}
+
+/// A tangent as a program sees it: finite, and never -0. The sign of a zero would show whether a term of zero was
+/// added or left out, which depends on what else is differentiated.
+pub fn tidy(code: &mut impl Arithmetic, tangent: Value) -> Value {
+    let [zero, least, greatest] = [0.0, f32::MIN, f32::MAX].map(|number| code.float(number));
+    let size = code.op(Op::FAbs, &[tangent]);
+    let is_nonzero_number = code.op(Op::FLt, &[zero, size]);
+    let below = code.op(Op::FMin, &[tangent, greatest]);
+    let within = code.op(Op::FMax, &[below, least]);
+    code.op(Op::FSelect, &[is_nonzero_number, within, zero])
+}
