@@ -3,6 +3,7 @@
 mod binary;
 mod exact;
 mod float_state;
+mod interpreter;
 mod ir;
 mod kernel;
 mod keyword;
@@ -16,6 +17,7 @@ mod verify;
 
 pub use binary::{DecodeError, FORMAT_VERSION, MAGIC};
 pub use float_state::DefaultFloatState;
+pub use interpreter::Interpreter;
 pub use ir::*;
 pub use kernel::{Bindings, Cancelled, Column, Kernel, TILE, Workspace};
 pub use op::{CANONICAL_NAN, Op};
