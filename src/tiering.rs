@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use bvm_vm::{Kernel, Verified};
 
 use crate::native::{self, Isa};
-use crate::seam::Interpreter;
+use bvm_vm::Interpreter;
 
 /// A call's first samples are slowed by cold caches. It predicts its own length only once it has used this share of
 /// the time that compiling would take.

@@ -1,1 +1,27 @@
 //! Program generators, oracles and shrinking for BVM.
+
+mod bytecode;
+mod campaign;
+mod case;
+mod choices;
+mod compare;
+mod contender;
+mod coverage;
+mod oracles;
+mod report;
+mod samples;
+mod shrink;
+mod values;
+mod watchdog;
+
+pub use bytecode::generate_bytecode;
+pub use campaign::{Budget, Campaign, Failure, Summary};
+pub use case::{Case, Checked, Language};
+pub use choices::Choices;
+pub use compare::{compare, diff};
+pub use contender::Contender;
+pub use coverage::Coverage;
+pub use oracles::{Fault, check_large_call, check_round_trips, check_tiers};
+pub use report::{Difference, Mismatch, Named, Report};
+pub use samples::Samples;
+pub use shrink::shrink_module;

@@ -74,7 +74,11 @@ impl<'a, const N: usize> Registers<'a, N> {
 
     /// Runs a step that applies `meaning` to its operands. Bit `i` of `SHAPE` says that operand `i` is a vector.
     #[inline(always)]
-    pub unsafe fn apply<const ARITY: usize, const SHAPE: u32>(&mut self, step: &Step, meaning: impl Fn([u32; 3]) -> u32) {
+    pub unsafe fn apply<const ARITY: usize, const SHAPE: u32>(
+        &mut self,
+        step: &Step,
+        meaning: impl Fn([u32; 3]) -> u32,
+    ) {
         let Step { to, args, .. } = *step;
         let read = |at: usize, lane| if at < ARITY { self.read(SHAPE >> at & 1 == 1, args[at], lane) } else { 0 };
         if SHAPE == 0 {

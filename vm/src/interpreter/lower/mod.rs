@@ -126,9 +126,10 @@ impl Lowering<'_> {
     fn function(mut self, function: &Function, start: usize, is_entry: bool) -> Callee {
         let return_address = self.frame.reserve(Class::Scalar);
         let return_address = self.frame.place(return_address).offset;
-        let results: Vec<Register> = (0..function.results.len())
-            .map(|index| self.frame.reserve(class(self.facts.result_varies(index))))
-            .collect();
+        let facts = self.facts;
+        let varies = |index| facts.result_varies(index) || facts.splits_at_return();
+        let results: Vec<Register> =
+            (0..function.results.len()).map(|index| self.frame.reserve(class(varies(index)))).collect();
         let params = self.reserve_all(&function.params);
         self.define_all(&function.params, &params);
         self.body(&function.body, &results);

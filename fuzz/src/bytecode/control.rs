@@ -1,0 +1,188 @@
+//! Generates blocks, branches, loops and exits.
+
+use bvm_vm::{Block, Exit, If, InstKind, Label, Loop, Op, Spread, Type, Value};
+
+use super::{Generator, Slot, Statement, WORK_BUDGET, any_spread, slots};
+
+/// A loop's counter is compared with a limit below this.
+const MAX_ROUNDS: u32 = 4;
+
+/// A loop whose body is being made.
+#[derive(Clone)]
+pub(super) struct OpenLoop {
+    label: Label,
+    results: Vec<Slot>,
+    /// What is carried besides the counter.
+    carried: Vec<Slot>,
+    /// Without one, the loop is never continued.
+    counter: Option<Counter>,
+}
+
+#[derive(Clone, Copy)]
+struct Counter {
+    value: Value,
+    limit: Value,
+    /// Whether it is tested as each round starts, rather than before each `continue`.
+    tested_first: bool,
+}
+
+impl Generator<'_> {
+    /// A block of statements. Its checksum covers the scope from position `from` on, which ends with the block.
+    pub(super) fn block(&mut self, from: usize, exit: Exit, yields: &[Slot]) -> Block {
+        self.nested(from, |this| {
+            this.statements();
+            this.exit(exit, yields, from)
+        })
+    }
+
+    fn nested(&mut self, from: usize, fill: impl FnOnce(&mut Self) -> (Exit, Vec<Value>)) -> Block {
+        let outer = std::mem::take(&mut self.insts);
+        self.depth += 1;
+        let (exit, operands) = fill(self);
+        self.depth -= 1;
+        self.scope.truncate(from);
+        Block { insts: std::mem::replace(&mut self.insts, outer), exit, operands }
+    }
+
+    fn statements(&mut self) {
+        let count = if self.depth == 1 { usize::MAX } else { self.choices.pick(&[0, 1, 2, 3, 5, 8, 14]) };
+        for _ in 0..count {
+            let Some(left) = self.statements_left.checked_sub(1) else { break };
+            self.statements_left = left;
+            let can_nest = self.depth <= self.style.max_depth;
+            match self.choices.weighted(&self.style.statements) {
+                Statement::Pressure => self.pressure(),
+                Statement::Read => self.load_or_fetch(),
+                Statement::Store => self.store(),
+                Statement::Call => self.call(),
+                Statement::If if can_nest => self.branch(),
+                Statement::Loop if can_nest => self.repeat(self.rounds < 20 && self.work < WORK_BUDGET),
+                Statement::Breakable if can_nest => self.repeat(false),
+                _ => self.arithmetic(),
+            }
+        }
+        if self.depth == 1 {
+            self.load_stored();
+        }
+    }
+
+    fn exit(&mut self, exit: Exit, yields: &[Slot], from: usize) -> (Exit, Vec<Value>) {
+        let open = |label| self.loops.iter().find(|open| open.label == label).cloned().expect("exits name open loops");
+        let operands = match exit {
+            Exit::Yield => self.fill(yields, from),
+            Exit::Return => self.fill(self.returns, from),
+            Exit::Break(label) => self.fill(&open(label).results, from),
+            Exit::Continue(label) => {
+                let open = open(label);
+                let counter = open.counter.expect("only loops with a counter are continued");
+                if !counter.tested_first {
+                    self.break_when_done(label, counter);
+                }
+                let mut operands = self.fill(&open.carried, from);
+                let one = self.integer(1);
+                operands.push(self.op(Op::IAdd, &[counter.value, one]));
+                operands
+            }
+        };
+        (exit, operands)
+    }
+
+    /// An exit that leaves more than an `if`. The innermost loops are the likeliest targets.
+    fn far_exit(&mut self) -> Exit {
+        if self.loops.is_empty() || self.choices.chance(15) {
+            return Exit::Return;
+        }
+        let open = self.choices.recent(&self.loops);
+        if open.counter.is_some() && self.choices.chance(45) {
+            Exit::Continue(open.label)
+        } else {
+            Exit::Break(open.label)
+        }
+    }
+
+    fn branch(&mut self) {
+        let spread = any_spread(self.choices, self.style);
+        let condition = self.condition(spread);
+        let spread = self.read(condition);
+        let mut results = if self.choices.chance(20) { Vec::new() } else { slots(self.choices, self.style) };
+
+        // An early return from the entry hides all that follows, and so does an `if` that no side falls out of.
+        let mut leaving = if self.loops.is_empty() { self.style.leaving / 3 } else { self.style.leaving };
+        let mut sides = [(); 2].map(|()| {
+            let exit = if self.choices.chance(leaving) { self.far_exit() } else { Exit::Yield };
+            leaving = if exit == Exit::Yield { leaving } else { 8 };
+            self.block(self.scope.len(), exit, &results)
+        });
+        sides.rotate_left(self.choices.below(2));
+        let [then, otherwise] = sides;
+        results.iter_mut().for_each(|slot| slot.spread = slot.spread.max(spread));
+        let results = self.define_all(&results);
+        self.push(InstKind::If(Box::new(If { condition, then, otherwise, results })));
+    }
+
+    fn repeat(&mut self, is_continued: bool) {
+        let label = self.function.new_label();
+        let (results, slots) = (slots(self.choices, self.style), slots(self.choices, self.style));
+        let mut initial = self.fill(&slots, self.scope.len());
+        let limit = is_continued.then(|| self.limit());
+        initial.extend(is_continued.then(|| self.integer(0)));
+
+        let from = self.scope.len();
+        let mut carried = self.define_all(&slots);
+        let counter = limit.map(|limit| Counter {
+            value: self.new_value(Type::I32, Spread::Uniform),
+            limit,
+            tested_first: self.choices.chance(60),
+        });
+        carried.extend(counter.map(|counter| counter.value));
+
+        let outer_rounds = self.rounds;
+        self.rounds *= if is_continued { MAX_ROUNDS as usize } else { 1 };
+        self.loops.push(OpenLoop { label, results: results.clone(), carried: slots, counter });
+        let body = self.nested(from, |this| this.round(label, counter, from));
+        self.loops.pop();
+        self.rounds = outer_rounds;
+
+        let results = self.define_all(&results);
+        self.push(InstKind::Loop(Box::new(Loop { label, carried, initial, body, results })));
+    }
+
+    fn limit(&mut self) -> Value {
+        if self.choices.chance(50) {
+            let limit = self.choices.between(1..=MAX_ROUNDS as usize - 1);
+            return self.integer(limit as u32);
+        }
+        let spread = any_spread(self.choices, self.style);
+        self.small(MAX_ROUNDS - 1, spread)
+    }
+
+    fn round(&mut self, label: Label, counter: Option<Counter>, from: usize) -> (Exit, Vec<Value>) {
+        if let Some(counter) = counter.filter(|counter| counter.tested_first) {
+            self.break_when_done(label, counter);
+        }
+        self.statements();
+        let usual = if counter.is_some() { Exit::Continue(label) } else { Exit::Break(label) };
+        let exit = if self.choices.chance(8) { self.far_exit() } else { usual };
+        self.exit(exit, &[], from)
+    }
+
+    fn break_when_done(&mut self, label: Label, counter: Counter) {
+        let tests_for_more = self.choices.chance(50);
+        let condition = match tests_for_more {
+            true => self.op(Op::SLt, &[counter.value, counter.limit]),
+            false => self.op(Op::SLe, &[counter.limit, counter.value]),
+        };
+        self.read(condition);
+
+        // The carried values, which come just before the counter, go into the results without counting as read.
+        let open = self.loops.iter().find(|open| open.label == label).expect("exits name open loops");
+        let first_carried = self.scope.partition_point(|known| known.value < counter.value) - open.carried.len();
+        let scope = self.scope.clone();
+        self.scope[first_carried].is_read = false;
+        let leave = self.nested(scope.len(), |this| this.exit(Exit::Break(label), &[], first_carried));
+        self.scope = scope;
+
+        let (then, otherwise) = if tests_for_more { (Block::default(), leave) } else { (leave, Block::default()) };
+        self.push(InstKind::If(Box::new(If { condition, then, otherwise, results: Vec::new() })));
+    }
+}

@@ -1,0 +1,232 @@
+//! Generates the instructions that compute and move data.
+
+use bvm_vm::{ArrayId, Call, Expr, FunctionId, Inst, InstKind, Op, Port, SiteId, Spread, Storage, Type, Value};
+
+use super::{Generator, Known, Slot, WORK_BUDGET, any_spread, any_type};
+use crate::values;
+
+const COMPARISONS: [Op; 10] = {
+    use Op::*;
+    [FLt, FLe, SLt, SLe, ULt, ULe, FEq, FNe, IEq, INe]
+};
+
+impl Generator<'_> {
+    pub(super) fn push(&mut self, kind: InstKind) {
+        self.work += self.rounds;
+        self.insts.push(Inst { kind, site: SiteId::NONE });
+    }
+
+    pub(super) fn new_value(&mut self, ty: Type, spread: Spread) -> Value {
+        let value = self.function.new_value(ty);
+        self.scope.push(Known { value, ty, spread, is_read: false });
+        value
+    }
+
+    pub(super) fn define_all(&mut self, slots: &[Slot]) -> Vec<Value> {
+        slots.iter().map(|slot| self.new_value(slot.ty, slot.spread.max(Spread::Uniform))).collect()
+    }
+
+    /// Notes that `value` is read, and gives its spread.
+    pub(super) fn read(&mut self, value: Value) -> Spread {
+        let position = self.scope.binary_search_by_key(&value, |known| known.value).expect("operands are in scope");
+        self.scope[position].is_read = true;
+        self.scope[position].spread
+    }
+
+    fn define(&mut self, ty: Type, expr: Expr) -> Value {
+        let own = match expr {
+            Expr::Input(_) => Spread::Varying,
+            Expr::Load(array, _) if self.module.arrays[array.index()].storage == Storage::Sample => Spread::Varying,
+            _ => Spread::PerCall,
+        };
+        let spread = expr.operands().iter().fold(own, |spread, &operand| spread.max(self.read(operand)));
+        let value = self.new_value(ty, spread);
+        self.push(InstKind::Define(value, expr));
+        value
+    }
+
+    pub(super) fn op(&mut self, op: Op, operands: &[Value]) -> Value {
+        self.define(op.result(), Expr::op(op, operands))
+    }
+
+    pub(super) fn integer(&mut self, word: u32) -> Value {
+        self.define(Type::I32, Expr::Const(Type::I32, word))
+    }
+
+    fn constant(&mut self, ty: Type) -> Value {
+        let word = values::mixed(ty, self.choices.word());
+        self.define(ty, Expr::Const(ty, word))
+    }
+
+    /// A value of this type that is shared at least as widely as `spread`.
+    pub(super) fn operand(&mut self, ty: Type, spread: Spread) -> Value {
+        if self.choices.chance(self.style.constant) {
+            return self.constant(ty);
+        }
+        let least = if self.choices.chance(70) { spread } else { Spread::PerCall };
+        let fits = |known: &&Known| known.ty == ty && (least..=spread).contains(&known.spread);
+        let candidates: Vec<Value> = self.scope.iter().filter(fits).map(|known| known.value).collect();
+        let value = if candidates.is_empty() || self.choices.chance(8) {
+            self.source(ty, spread)
+        } else {
+            self.choices.recent(&candidates)
+        };
+        self.read(value);
+        value
+    }
+
+    /// A fresh read of an input or a parameter, or a fresh comparison.
+    fn source(&mut self, ty: Type, spread: Spread) -> Value {
+        if ty == Type::Bool {
+            return self.comparison(spread);
+        }
+        let (ports, expr): (_, fn(u32) -> Expr) = match spread {
+            Spread::Varying => (&self.module.inputs, Expr::Input),
+            _ => (&self.module.parameters, Expr::Parameter),
+        };
+        let slots: Vec<u32> =
+            (0..).zip(Port::slot_types(ports)).filter(|slot| slot.1 == ty).map(|slot| slot.0).collect();
+        let slot = self.choices.pick(&slots);
+        self.define(ty, expr(slot))
+    }
+
+    fn comparison(&mut self, spread: Spread) -> Value {
+        let op = self.choices.pick(&COMPARISONS);
+        self.apply(op, spread)
+    }
+
+    /// A condition that lanes are likely to disagree on, if `spread` lets them.
+    pub(super) fn condition(&mut self, spread: Spread) -> Value {
+        match self.choices.below(4) {
+            0 => self.comparison(spread),
+            1 => self.operand(Type::Bool, spread),
+            _ => {
+                let bits = self.choices.pick(&[1, 2, 3, 7]);
+                let (some_bits, zero) = (self.small(bits, spread), self.integer(0));
+                let op = self.choices.pick(&[Op::IEq, Op::INe]);
+                self.op(op, &[some_bits, zero])
+            }
+        }
+    }
+
+    /// An integer with no bits outside `bits`.
+    pub(super) fn small(&mut self, bits: u32, spread: Spread) -> Value {
+        let operands = [self.operand(Type::I32, spread), self.integer(bits)];
+        self.op(Op::IAnd, &operands)
+    }
+
+    fn apply(&mut self, op: Op, spread: Spread) -> Value {
+        let operands: Vec<Value> = op.operands().iter().map(|&ty| self.operand(ty, spread)).collect();
+        self.op(op, &operands)
+    }
+
+    pub(super) fn arithmetic(&mut self) {
+        let (op, spread) = (self.choices.pick(&self.style.ops), any_spread(self.choices, self.style));
+        self.apply(op, spread);
+    }
+
+    pub(super) fn pressure(&mut self) {
+        let ty = any_type(self.choices);
+        let ops: Vec<Op> = Op::ALL.iter().copied().filter(|op| op.result() == ty).collect();
+        let count = self.choices.pick(&[6, 10, 18, 36]);
+        let mut made = Vec::new();
+        for _ in 0..count {
+            let op = self.choices.pick(&ops);
+            made.push(self.apply(op, Spread::Varying));
+        }
+        self.scope.iter_mut().filter(|known| made.contains(&known.value)).for_each(|known| known.is_read = false);
+    }
+
+    /// An index that is usually, but not always, inside something `len` long.
+    fn index(&mut self, len: u32) -> Value {
+        let spread = any_spread(self.choices, self.style);
+        if self.choices.chance(50) {
+            self.small(len.next_power_of_two() - 1, spread)
+        } else {
+            self.operand(Type::I32, spread)
+        }
+    }
+
+    pub(super) fn load_or_fetch(&mut self) {
+        let (arrays, textures) = (&self.module.arrays, &self.module.textures);
+        if !textures.is_empty() && self.choices.chance(25) {
+            let ty = self.choices.pick(&[Type::F32, Type::I32]);
+            let operands = [self.index(textures.len() as u32), self.index(256)];
+            self.define(ty, Expr::Fetch(ty, operands));
+        } else if !arrays.is_empty() {
+            let array = self.choices.below(arrays.len());
+            self.load(ArrayId(array as u32));
+        }
+    }
+
+    fn load(&mut self, id: ArrayId) -> Value {
+        let array = &self.module.arrays[id.index()];
+        let index = self.index(array.len);
+        self.define(array.ty, Expr::Load(id, index))
+    }
+
+    fn sample_arrays(&self) -> Vec<ArrayId> {
+        let arrays = (0..).map(ArrayId).zip(&self.module.arrays);
+        arrays.filter(|(_, array)| array.storage == Storage::Sample).map(|(id, _)| id).collect()
+    }
+
+    pub(super) fn store(&mut self) {
+        let arrays = self.sample_arrays();
+        if !arrays.is_empty() {
+            let array = self.choices.pick(&arrays);
+            let (declared, spread) = (&self.module.arrays[array.index()], any_spread(self.choices, self.style));
+            let (index, value) = (self.index(declared.len), self.operand(declared.ty, spread));
+            self.push(InstKind::Store { array, index, value });
+        }
+    }
+
+    /// Reads back some of what was stored.
+    pub(super) fn load_stored(&mut self) {
+        for array in self.sample_arrays() {
+            self.load(array);
+        }
+    }
+
+    pub(super) fn call(&mut self) {
+        let affordable = |&index: &usize| self.work + self.rounds * self.callees[index].work <= WORK_BUDGET;
+        let affordable: Vec<usize> = (0..self.callees.len()).filter(affordable).collect();
+        if affordable.is_empty() {
+            return;
+        }
+        let index = self.choices.recent(&affordable);
+        let callee = &self.callees[index];
+        self.work += self.rounds * callee.work;
+        let args = self.fill(&callee.params, self.scope.len());
+        let results = self.define_all(&callee.results);
+        self.push(InstKind::Call(Box::new(Call { function: FunctionId(index as u32), args, results })));
+    }
+
+    /// A value for each slot. A checksum covers the scope from position `from` on.
+    pub(super) fn fill(&mut self, slots: &[Slot], from: usize) -> Vec<Value> {
+        let mut value =
+            |slot: &Slot| if slot.is_sum { self.checksum(from) } else { self.operand(slot.ty, slot.spread) };
+        slots.iter().map(&mut value).collect()
+    }
+
+    fn checksum(&mut self, from: usize) -> Value {
+        let unread: Vec<Known> = self.scope[from..].iter().copied().filter(|known| !known.is_read).collect();
+        let mut sum = self.operand(Type::I32, Spread::Varying);
+        for Known { value, ty, .. } in unread {
+            if self.choices.chance(100 - self.style.summed) {
+                continue;
+            }
+            let bits = match ty {
+                Type::F32 => self.op(Op::ToBits, &[value]),
+                Type::I32 => value,
+                Type::Bool => {
+                    let operands = [value, self.integer(2 * value.0 + 1), self.integer(0)];
+                    self.op(Op::ISelect, &operands)
+                }
+            };
+            let op = self.choices.pick(&[Op::IAdd, Op::IXor, Op::ISub]);
+            sum = self.op(op, &[sum, bits]);
+        }
+        self.read(sum);
+        sum
+    }
+}

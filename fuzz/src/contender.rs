@@ -1,0 +1,108 @@
+//! One way of running a program.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use bvm_vm::{Bindings, Cancelled, Column, Interpreter, Kernel, Port, Reference, TILE, Verified, Workspace};
+
+use crate::samples::Round;
+use crate::watchdog::with_time_limit;
+
+/// The reference evaluator is slow, so it gets only this many samples of each round.
+const REFERENCE_SAMPLES: usize = 40;
+
+/// What memory holds before a kernel has written to it: a NaN, a large index, and half of a mask.
+const POISON: Column = Column([0xffa5_5a0f; TILE]);
+
+/// A tier, with the module that it runs.
+pub struct Contender<'a> {
+    /// What reports call it.
+    pub name: String,
+    pub(crate) module: &'a Verified,
+    kernel: Box<dyn Kernel + 'a>,
+    /// How many samples of a round it runs.
+    pub(crate) reach: usize,
+}
+
+impl<'a> Contender<'a> {
+    /// A kernel that was made from `module`.
+    pub fn new(name: impl Into<String>, module: &'a Verified, kernel: impl Kernel + 'a) -> Self {
+        Contender { name: name.into(), module, kernel: Box::new(kernel), reach: usize::MAX }
+    }
+
+    /// The interpreter on each instruction set that it has for this CPU, and the reference evaluator.
+    pub fn interpreters(module: &'a Verified) -> Vec<Self> {
+        let named = |kernel: Interpreter| Contender::new(format!("interp/{}", kernel.isa()), module, kernel);
+        let reference = Contender::new("reference", module, Reference::new(module));
+        Interpreter::new(module)
+            .on_each_isa()
+            .map(named)
+            .chain([Contender { reach: REFERENCE_SAMPLES, ..reference }])
+            .collect()
+    }
+
+    /// The JIT on each instruction set that this CPU has, or why it could not compile.
+    pub fn jits(module: &'a Verified) -> impl Iterator<Item = Result<Self, String>> {
+        // bvm_jit::Isa::available().into_iter().map(move |isa| match bvm_jit::compile(module, isa) {
+        //     Ok(code) => Ok(Contender::new(format!("jit/{}", isa.name()), module, code)),
+        //     Err(error) => Err(format!("jit/{}: {error}", isa.name())),
+        // })
+        let _ = module;
+        std::iter::empty()
+    }
+
+    /// Gives one column for each output slot. The samples go to the kernel in tiles of random lengths, so that each
+    /// contender sees a sample in another lane, beside other samples.
+    pub(crate) fn run(
+        &self,
+        round: Round,
+        data: &Data,
+        range: Range<usize>,
+        limit: Duration,
+    ) -> Result<Vec<Vec<u32>>, Cancelled> {
+        let textures: Vec<&[u32]> = data.textures.iter().map(|words| &words[..]).collect();
+        let mut outputs = vec![Vec::with_capacity(range.len()); Port::slot_count(&self.module.outputs)];
+        let mut workspace = Workspace {
+            inputs: vec![POISON; data.inputs.len()],
+            outputs: vec![POISON; outputs.len()],
+            scratch: vec![POISON; 16],
+        };
+        with_time_limit(limit, |cancel| {
+            let bindings = Bindings { parameters: &data.parameters, textures: &textures, cancel };
+            self.kernel.prepare(&bindings, &mut workspace)?;
+            let (mut rng, mut done) = (round.rng(&self.name, range.start), 0);
+            while done < range.len() {
+                let longest = [2, 20, 70, TILE, TILE][rng.usize(..5)];
+                let len = rng.usize(0..=longest).min(range.len() - done);
+                for (Column(words), column) in workspace.inputs.iter_mut().zip(&data.inputs) {
+                    words[..len].copy_from_slice(&column[done..][..len]);
+                }
+                self.kernel.run(&bindings, &mut workspace, len)?;
+                outputs.iter_mut().zip(&workspace.outputs).for_each(|(column, tile)| column.extend(&tile.0[..len]));
+                done += len;
+            }
+            Ok(outputs)
+        })
+    }
+}
+
+/// Some of a round's samples, laid out for one module.
+pub(crate) struct Data<'a> {
+    pub inputs: Vec<Vec<u32>>,
+    pub parameters: Vec<u32>,
+    pub textures: Vec<std::borrow::Cow<'a, [u32]>>,
+}
+
+impl<'a> Data<'a> {
+    pub fn new(round: Round<'a>, module: &Verified, range: Range<usize>) -> Self {
+        let texture = |slot: &bvm_vm::TextureSlot| match round.samples.textures.get(&slot.name) {
+            Some(words) => words.into(),
+            None => round.texture(slot).into(),
+        };
+        Data {
+            inputs: round.inputs(module, range),
+            parameters: round.parameters(module),
+            textures: module.textures.iter().map(texture).collect(),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What must hold for every program.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use bvm::{Input, Output, Program};
+use bvm_vm::{Port, Scalar, Verified, parse, verify};
+
+use crate::compare::{first_difference, mismatch};
+use crate::contender::Data;
+use crate::samples::Round;
+use crate::{Contender, Samples, diff};
+
+/// Enough samples for a call to be split between threads, and for `auto` to change tier in it.
+const LARGE_CALL: usize = 20_000;
+
+/// A property that did not hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// Which property, and for which tier. A smaller program has the same fault if this is the same.
+    pub kind: String,
+    /// What was seen.
+    pub details: String,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: impl Into<String>, details: impl ToString) -> Fault {
+        Fault { kind: kind.into(), details: details.to_string() }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}: {}", self.kind, self.details)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Makes a panic one more kind of fault.
+pub(crate) fn catching<T>(check: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Fault::new("a panic", message.unwrap_or("with no message")))
+    })
+}
+
+/// Every tier and instruction set gives the same bits, optimised or not, whatever the size of a batch and a sample's
+/// place in it. Gives the number of samples that were compared.
+pub fn check_tiers(module: &Verified, unoptimized: Option<&Verified>, samples: &Samples) -> Result<usize, Fault> {
+    if unoptimized.is_some_and(|unoptimized| unoptimized.outputs != module.outputs) {
+        return Err(Fault::new("optimising changes the interface", "the outputs differ"));
+    }
+    let report = diff(module, unoptimized, samples);
+    match (report.mismatch, report.unavailable.first()) {
+        (Some(mismatch), _) => Err(Fault::new(format!("{} disagrees", mismatch.tiers[1]), mismatch)),
+        (_, Some(reason)) => Err(Fault::new("the JIT refuses", reason)),
+        _ => Ok(report.samples),
+    }
+}
+
+/// The binary form gives the module back exactly, and the text form gives back one that prints the same.
+pub fn check_round_trips(module: &Verified) -> Result<(), Fault> {
+    let bytes = module.to_bytes();
+    let decoded = Verified::from_bytes(&bytes).map_err(|error| Fault::new("the binary form is refused", error))?;
+    if decoded.functions != module.functions || decoded.to_bytes() != bytes {
+        return Err(Fault::new("the binary form changes the module", decoded));
+    }
+    let text = module.to_string();
+    let refused = |error: &dyn fmt::Display| Fault::new("the text form is refused", error);
+    let parsed = verify(parse(&text).map_err(|error| refused(&error))?).map_err(|error| refused(&error))?;
+    if parsed.to_string() != text || parsed.arrays != module.arrays {
+        return Err(Fault::new("the text form changes the module", parsed));
+    }
+    Ok(())
+}
+
+/// One large call through the library, on several threads, with its samples in reverse order and its tier left to
+/// `auto`, gives the bits that the interpreter gives alone.
+pub fn check_large_call(module: &Verified, samples: &Samples) -> Result<(), Fault> {
+    if !module.textures.is_empty() {
+        return Ok(());
+    }
+    let round = samples.rounds(module).next().expect("there is always a round");
+    let data = Data::new(round, module, 0..LARGE_CALL);
+    let interpreter = &Contender::interpreters(module)[0];
+    let Ok(expected) = interpreter.run(round, &data, 0..LARGE_CALL, samples.patience) else { return Ok(()) };
+    let actual = reversed_call(module, round, &data).map_err(|error| Fault::new("a large call fails", error))?;
+    let Some((at, difference)) = first_difference(module, &expected, &actual) else { return Ok(()) };
+    let tiers = [interpreter.name.clone(), "auto".into()];
+    Err(Fault::new("a large call disagrees", mismatch(tiers, module, &data, 0, at, Some(difference))))
+}
+
+fn reversed_call(module: &Verified, round: Round, data: &Data) -> bvm::Result<Vec<Vec<u32>>> {
+    let mut call = Program::from_module(module.clone()).call(&names(&module.inputs), &names(&module.outputs))?;
+    call.set_timeout(Some(round.samples.patience.saturating_mul(20)));
+    for port in &module.parameters {
+        let numbers: Vec<f64> = round.parameter(port).into_iter().map(|word| number(port.scalar, word)).collect();
+        call.set(&port.name, numbers)?;
+    }
+
+    let mut slots = data.inputs.iter();
+    let interleave = |port: &Port| {
+        let columns: Vec<_> = slots.by_ref().take(port.width()).collect();
+        (0..LARGE_CALL).rev().flat_map(|sample| columns.iter().map(move |column| column[sample])).collect()
+    };
+    let inputs: Vec<Vec<u32>> = module.inputs.iter().map(interleave).collect();
+    let mut outputs: Vec<Vec<u32>> = module.outputs.iter().map(|port| vec![0; port.width() * LARGE_CALL]).collect();
+    call.eval(
+        LARGE_CALL,
+        &inputs.iter().map(|words| Input::words(words)).collect::<Vec<_>>(),
+        &mut outputs.iter_mut().map(|words| Output::words(words)).collect::<Vec<_>>(),
+    )?;
+
+    let columns = module.outputs.iter().zip(&outputs).flat_map(|(port, words)| {
+        (0..port.width()).map(|component| words.chunks(port.width()).rev().map(|sample| sample[component]).collect())
+    });
+    Ok(columns.collect())
+}
+
+fn names(ports: &[Port]) -> Vec<&str> {
+    ports.iter().map(|port| port.name.as_str()).collect()
+}
+
+fn number(scalar: Scalar, word: u32) -> f64 {
+    match scalar {
+        Scalar::Float => f32::from_bits(word).into(),
+        Scalar::Int => word.cast_signed().into(),
+        Scalar::Uint | Scalar::Bool => word.into(),
+    }
+}

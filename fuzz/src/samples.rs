@@ -1,0 +1,120 @@
+//! The data that a comparison runs on.
+//!
+//! It is a function of the seed and of each port's name. So it is the same for two modules whose ports differ, and
+//! stays the same while a program shrinks.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use bvm_vm::{Module, Port, Scalar, TextureSlot, Type};
+use fastrand::Rng;
+
+use crate::values;
+
+/// What to run a program on. Whatever is not given is made up, from ordinary and edge values.
+#[derive(Clone)]
+pub struct Samples {
+    /// How many samples each round has.
+    pub count: usize,
+    /// What made-up values depend on.
+    pub seed: u64,
+    /// Inputs by name: `count` samples, one after another, of one word for each component.
+    pub inputs: BTreeMap<String, Vec<u32>>,
+    /// Parameters by name: one word for each component.
+    pub parameters: BTreeMap<String, Vec<u32>>,
+    /// Textures by name, as their words.
+    pub textures: BTreeMap<String, Vec<u32>>,
+    /// How long the interpreter may take over a tile of samples. Made-up values can send a sound program into an
+    /// endless loop, so a round that takes longer is left out.
+    pub patience: Duration,
+}
+
+impl Default for Samples {
+    fn default() -> Samples {
+        let (inputs, parameters, textures) = Default::default();
+        Samples { count: 1000, seed: 0, inputs, parameters, textures, patience: Duration::from_secs(2) }
+    }
+}
+
+type Draw = fn(Type, u32) -> u32;
+
+/// How each round makes up inputs and parameters. Parameters keep their defaults in the first.
+const ROUNDS: [(Draw, Draw); 4] = [
+    (values::ordinary, values::ordinary),
+    (values::mixed, values::ordinary),
+    (values::ordinary, values::mixed),
+    (values::mixed, values::mixed),
+];
+
+/// One set of parameters, with inputs of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Round<'a> {
+    pub samples: &'a Samples,
+    number: usize,
+}
+
+impl Samples {
+    /// One round is enough if nothing is made up.
+    pub(crate) fn rounds(&self, module: &Module) -> impl Iterator<Item = Round<'_>> {
+        let is_given = module.inputs.iter().all(|port| self.inputs.contains_key(&port.name))
+            && module.parameters.iter().all(|port| self.parameters.contains_key(&port.name));
+        (0..if is_given { 1 } else { ROUNDS.len() }).map(|number| Round { samples: self, number })
+    }
+}
+
+impl Round<'_> {
+    pub fn rng(&self, name: &str, part: usize) -> Rng {
+        let keys = name.bytes().map(u64::from).chain([self.number as u64, part as u64]);
+        keys.fold(Rng::with_seed(self.samples.seed), |mut rng, key| Rng::with_seed(rng.u64(..) ^ key))
+    }
+
+    /// One word for each of the module's parameter slots.
+    pub fn parameters(&self, module: &Module) -> Vec<u32> {
+        module.parameters.iter().flat_map(|port| self.parameter(port)).collect()
+    }
+
+    pub fn parameter(&self, port: &Port) -> Vec<u32> {
+        let default = port.default.as_ref().filter(|_| self.number == 0);
+        self.samples.parameters.get(&port.name).or(default).cloned().unwrap_or_else(|| {
+            let mut rng = self.rng(&port.name, 0);
+            (0..port.width()).map(|_| draw(port.scalar, ROUNDS[self.number].1, &mut rng)).collect()
+        })
+    }
+
+    /// One column for each of the module's input slots.
+    pub fn inputs(&self, module: &Module, range: Range<usize>) -> Vec<Vec<u32>> {
+        module.inputs.iter().flat_map(|port| self.input(port, range.clone())).collect()
+    }
+
+    /// One column for each component. Made-up values depend on where the range starts, but not on where it ends.
+    pub fn input(&self, port: &Port, range: Range<usize>) -> Vec<Vec<u32>> {
+        let width = port.width();
+        let column = |component: usize| match self.samples.inputs.get(&port.name) {
+            Some(words) => range.clone().map(|sample| words[sample * width + component]).collect(),
+            None => self.column(port, range.len(), self.rng(&port.name, range.start * width + component)),
+        };
+        (0..width).map(column).collect()
+    }
+
+    /// Some columns repeat each value, so that whole vectors and batches agree at a branch.
+    fn column(&self, port: &Port, len: usize, mut rng: Rng) -> Vec<u32> {
+        let longest_run = [1, 1, 12, 80][rng.usize(..4)];
+        let mut column = Vec::with_capacity(len + longest_run);
+        while column.len() < len {
+            let word = draw(port.scalar, ROUNDS[self.number].0, &mut rng);
+            column.extend(std::iter::repeat_n(word, rng.usize(1..=longest_run)));
+        }
+        column.truncate(len);
+        column
+    }
+
+    pub fn texture(&self, slot: &TextureSlot) -> Vec<u32> {
+        let mut rng = self.rng(&slot.name, 0);
+        (0..rng.usize(1..300)).map(|_| draw(Scalar::Float, values::ordinary, &mut rng)).collect()
+    }
+}
+
+fn draw(scalar: Scalar, draw: Draw, rng: &mut Rng) -> u32 {
+    if scalar == Scalar::Bool { rng.u32(..2) } else { draw(scalar.slot_type(), rng.u32(..)) }
+}
