@@ -47,6 +47,7 @@ mod value;
 #[cfg(feature = "compiler")]
 pub use bvm_compiler::{Loader, Options, Outputs, Source};
 pub use bvm_vm::{Dialect, Port, Role, Scalar, TextureKind, TextureSlot, Verified};
+pub use bvm_vm::{Filter, Sampler, Texels, Texture, TextureError, Wrap};
 pub use call::{Call, Frame, Grid, Rect};
 pub use cancel::Canceller;
 pub use columns::{Input, Layout, Output, Records};
@@ -54,6 +55,5 @@ pub use error::{Error, Kind, Result};
 #[cfg(feature = "jit")]
 pub use native::Isa;
 pub use program::Program;
-pub use seam::Texture;
 pub use tiering::{JitStatus, Tier};
 pub use value::{Element, Value};

@@ -1,7 +1,7 @@
 //! Stand-ins for the parts of other crates that do not exist yet.
 #![allow(missing_docs, dead_code)]
 
-use bvm_vm::{Bindings, Cancelled, Kernel, Reference, TextureKind, Verified, Workspace};
+use bvm_vm::{Bindings, Cancelled, Kernel, Reference, Verified, Workspace};
 
 pub struct Interpreter(Verified);
 
@@ -20,20 +20,6 @@ impl Kernel for Interpreter {
     }
     fn run(&self, bindings: &Bindings, workspace: &mut Workspace, count: usize) -> Result<(), Cancelled> {
         Reference::new(&self.0).run(bindings, workspace, count)
-    }
-}
-
-pub struct Texture(TextureKind, [u32; 3], Vec<u32>);
-
-impl Texture {
-    pub fn kind(&self) -> TextureKind {
-        self.0
-    }
-    pub fn size(&self) -> [u32; 3] {
-        self.1
-    }
-    pub fn words(&self) -> &[u32] {
-        &self.2
     }
 }
 
