@@ -1,0 +1,34 @@
+// Reads the words of a texture, which vm/src/texture/mod.rs lays out.
+//
+// A fetch is clamped to the texture whatever its index, so nothing here has to be right for memory to be safe. The
+// header is the same for every sample: it is read once for each call, and a branch on it is a plain jump.
+
+const int TEXTURE_FORMAT = 0, TEXTURE_FILTER = 1, TEXTURE_MIP_FILTER = 2, TEXTURE_WRAP = 3, TEXTURE_SIZE = 6;
+const int TEXTURE_LAST_LEVEL = 9, TEXTURE_LEVEL_STARTS = 10, TEXTURE_SRGB_TABLE = 26;
+
+const int TEXELS_SRGB = 1, TEXELS_FLOAT = 2;
+
+ivec3 texture_size(int s, int level) {
+    return __smax(__ifetch(s, TEXTURE_SIZE + ivec3(0, 1, 2)) >> level, 1);
+}
+
+int texture_level_start(int s, int level) { return __ifetch(s, TEXTURE_LEVEL_STARTS + level); }
+
+// The texel at `index` in the level that begins at word `start`.
+#pragma inline
+vec4 texture_texel(int s, int start, int index) {
+    int format = __ifetch(s, TEXTURE_FORMAT);
+    if (format == TEXELS_FLOAT) return __ffetch(s, start + (index << 2) + ivec4(0, 1, 2, 3));
+    int word = __ifetch(s, start + index);
+    ivec4 bytes = ivec4(ivec3(word, word >> 8, word >> 16) & 0xff, __ushr(word, 24));
+    vec4 color = vec4(bytes) * (1.0 / 255.0);
+    if (format == TEXELS_SRGB) color.rgb = __ffetch(s, TEXTURE_SRGB_TABLE + bytes.rgb);
+    return color;
+}
+
+// One texel of a 2D or 3D texture. Outside it, as in WebGL, is zero.
+vec4 texture_fetch(int s, ivec3 p, int level) {
+    ivec3 size = texture_size(s, level);
+    bool inside = __and(all(__ult(p, size)), __ule(level, __ifetch(s, TEXTURE_LAST_LEVEL)));
+    return __fselect(inside, texture_texel(s, texture_level_start(s, level), (p.z * size.y + p.y) * size.x + p.x), 0.0);
+}
