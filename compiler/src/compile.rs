@@ -88,9 +88,7 @@ fn front_end(
         return None;
     }
 
-    let _ = (ids, options, unit, files);
-    diagnostics.push(Diagnostic::unplaced("GLSL cannot be compiled yet"));
-    None
+    crate::glsl::compile(ids, options, unit, files, diagnostics).ok()
 }
 
 fn check_sources(sources: &[Source], options: &Options) -> Result<(), Diagnostic> {

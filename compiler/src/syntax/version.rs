@@ -69,7 +69,7 @@ pub(super) const EXTENSIONS: &[(&str, u16)] = &[
 
 impl Version {
     /// The version whose syntax is allowed once these extensions are enabled.
-    pub(super) fn extended_by(self, enabled: &[&str]) -> Version {
+    pub fn extended_by(self, enabled: &[&str]) -> Version {
         let Version::Desktop(number) = self else { return self };
         let brought = EXTENSIONS.iter().filter(|(name, _)| enabled.contains(name)).map(|&(_, version)| version);
         Version::Desktop(brought.fold(number, u16::max))

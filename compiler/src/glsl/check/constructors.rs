@@ -1,0 +1,93 @@
+//! Constructors of every type.
+
+use super::super::tree::{ExprId, ExprKind};
+use super::super::types::{Shape, Ty};
+use super::type_specs::Written;
+use super::{Checked, Checker};
+use crate::source::Span;
+use crate::syntax::ast::{self, TypeKind, TypeSpec};
+
+impl Checker<'_, '_> {
+    pub(super) fn constructor(&mut self, spec: &TypeSpec, args: &[ast::Expr], span: Span) -> Checked<ExprId> {
+        self.forbid(matches!(spec.kind, TypeKind::Struct(_)), spec.span, "a struct cannot be defined here")?;
+        let ty = match self.type_spec(spec)? {
+            Written::Complete(ty) => ty,
+            Written::Unsized(element) => self.array(element, args.len().max(1) as u32, spec.span)?,
+        };
+        self.construct(ty, args, span)
+    }
+
+    pub(super) fn construct(&mut self, ty: Ty, args: &[ast::Expr], span: Span) -> Checked<ExprId> {
+        let mut values = self.expressions(args)?;
+        if let Ty::Basic(_, shape) = ty {
+            self.check_components(ty, shape, &values, args, span)?;
+        } else {
+            self.forbid(self.contents(ty).samplers && !self.rules.library, span, "a sampler cannot be constructed")?;
+            for ((value, arg), part) in values.iter_mut().zip(args).zip(self.parts(ty, args.len(), span)?) {
+                *value = self.coerce(*value, part, arg.span)?;
+            }
+        }
+        Ok(self.construction(ty, &values))
+    }
+
+    /// A constructor whose arguments are known to fit.
+    pub(super) fn construction(&mut self, ty: Ty, values: &[ExprId]) -> ExprId {
+        let (list, converted) = (self.list(values), values.iter().filter(|&&it| self.ty(it).scalar() != ty.scalar()));
+        let cost = converted.count() as u32;
+        self.derive(ExprKind::Construct(list), ty, values, cost)
+    }
+
+    /// The types of the members or elements of `ty`, which must number `given`.
+    pub(super) fn parts(&mut self, ty: Ty, given: usize, span: Span) -> Checked<Vec<Ty>> {
+        let types = &self.session.program.types;
+        let wanted = match (ty, types.elements(ty)) {
+            (Ty::Struct(id), _) if types.members(id).len() == given => {
+                return Ok(types.members(id).iter().map(|member| member.ty).collect());
+            }
+            (Ty::Struct(id), _) => types.members(id).len(),
+            (_, Some((element, len))) if len as usize == given => return Ok(vec![element; given]),
+            (_, Some((_, len))) => len as usize,
+            _ => return self.refuse(span, format!("a `{}` cannot be made this way", self.type_name(ty))),
+        };
+        self.refuse(span, format!("`{}` takes {}, not {given}", self.type_name(ty), count(wanted, "value")))
+    }
+
+    fn check_components(
+        &mut self,
+        ty: Ty,
+        shape: Shape,
+        values: &[ExprId],
+        args: &[ast::Expr],
+        span: Span,
+    ) -> Checked<()> {
+        let mut given = 0;
+        for (&value, arg) in values.iter().zip(args) {
+            let from = match self.ty(value) {
+                Ty::Basic(_, from) => from,
+                Ty::Sampler(_) if self.rules.library && ty == Ty::INT => Shape::SCALAR,
+                from => {
+                    let message = format!("a `{}` cannot be made from `{}`", self.type_name(ty), self.type_name(from));
+                    return self.refuse(arg.span, message);
+                }
+            };
+            if shape.is_matrix() && from.is_matrix() {
+                self.forbid(args.len() > 1, arg.span, "a matrix made from a matrix takes no other argument")?;
+                return self.require(100, 120, span, "matrices made from matrices");
+            }
+            if given >= shape.width() {
+                return self.refuse(arg.span, format!("`{}` is already full before this argument", self.type_name(ty)));
+            }
+            given += from.width();
+        }
+        if given == 1 || given >= shape.width() {
+            return Ok(());
+        }
+        let wanted = count(shape.width() as usize, "component");
+        self.refuse(span, format!("`{}` needs {wanted}, and these arguments have {given}", self.type_name(ty)))
+    }
+}
+
+/// `1 value`, `2 values`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,235 @@
+//! Global variables: which may be inputs, outputs and uniforms, and how those of several files become one.
+
+use super::super::program::{Global, GlobalId, GlobalKind, Stage};
+use super::super::tree::{Stmt, StmtKind, Variable};
+use super::super::types::Ty;
+use super::declarations::Declared;
+use super::type_specs::Written;
+use super::{Binding, Checked, Checker};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::syntax::Version;
+use crate::syntax::ast::{InterfaceBlock, Interpolation, Name, Qualifiers, Storage};
+
+/// Layout qualifiers that only matter to a graphics API.
+const IGNORED_LAYOUTS: &[&str] = &[
+    "align",
+    "binding",
+    "column_major",
+    "component",
+    "early_fragment_tests",
+    "index",
+    "offset",
+    "packed",
+    "push_constant",
+    "row_major",
+    "set",
+    "shared",
+    "std140",
+    "std430",
+];
+
+impl Checker<'_, '_> {
+    pub(super) fn global(&mut self, qualifiers: &Qualifiers, declared: Declared, out: &mut Vec<Stmt>) -> Checked<()> {
+        let Declared { name, ty, value, first_expr } = declared;
+        let id = self.describe_global(qualifiers, name, ty).and_then(|mut global| {
+            global.initialised = value.is_some();
+            if let Some((value, span)) = value {
+                match global.kind {
+                    GlobalKind::Private if !self.body[value].constant && !self.rules.version.is_es() => {}
+                    GlobalKind::Private => {
+                        global.initial = Some(self.constant(value, span, "a global's value in GLSL ES")?)
+                    }
+                    GlobalKind::Uniform => {
+                        self.require(Version::NEVER, 120, span, "initialisers of uniforms")?;
+                        global.initial = Some(self.constant(value, span, "a uniform's value")?);
+                    }
+                    kind => return self.refuse(span, format!("{} cannot have an initialiser", kind.describe())),
+                }
+            }
+            self.link_global(global)
+        });
+        let id = self.or_invalid(name, id)?;
+        if let Some((value, span)) = value.filter(|_| self.session.program[id].initial.is_none()) {
+            let target = self.variable(Variable::Global(id));
+            out.push(Stmt { kind: StmtKind::Expr(self.assignment(target, value, first_expr)), span });
+        }
+        self.declare(name, Binding::Global(id))
+    }
+
+    fn describe_global(&mut self, qualifiers: &Qualifiers, name: Name, ty: Ty) -> Checked<Global> {
+        let kind = self.global_kind(qualifiers, name.span)?;
+        if matches!(kind, GlobalKind::Input | GlobalKind::Output) {
+            self.check_varying(qualifiers, kind, ty, name.span)?;
+        }
+        let mut global = Global::new(name.symbol, name.span, ty, kind);
+        global.location = self.layout(qualifiers)?;
+        global.usage.precise = qualifiers.precise;
+        Ok(global)
+    }
+
+    fn global_kind(&mut self, qualifiers: &Qualifiers, name: Span) -> Checked<GlobalKind> {
+        let (span, vertex) = (qualifiers.span.unwrap_or(name), self.session.program.stage == Stage::Vertex);
+        self.forbid(self.rules.library, name, "a global in a file of nodes must be `const`")?;
+        if matches!(qualifiers.storage, Some(Storage::In | Storage::Out)) {
+            self.require(300, 130, span, "`in` and `out` variables")?;
+        }
+        let kind = match qualifiers.storage {
+            None => return self.only_local_qualifiers(qualifiers, "a plain global").map(|()| GlobalKind::Private),
+            Some(Storage::InOut) => return self.refuse(span, "only a parameter can be `inout`"),
+            Some(Storage::Attribute) if !vertex => {
+                let error = Diagnostic::error(span, "a fragment shader cannot have an `attribute`");
+                return self.fail(error.hint("the name of a vertex shader ends in `.vert`"));
+            }
+            Some(Storage::Uniform) => GlobalKind::Uniform,
+            Some(Storage::Out) => GlobalKind::Output,
+            Some(Storage::Varying) if vertex => GlobalKind::Output,
+            Some(Storage::In | Storage::Attribute | Storage::Varying) => GlobalKind::Input,
+        };
+        let is_interpolated = qualifiers.interpolation.is_some() || qualifiers.centroid;
+        let message = "only a vertex shader's outputs and a fragment shader's inputs are interpolated";
+        self.forbid(is_interpolated && !self.is_between_stages(kind), span, message)?;
+        if qualifiers.invariant {
+            self.check_invariant(Some(kind), span)?;
+        }
+        Ok(kind)
+    }
+
+    fn is_between_stages(&self, kind: GlobalKind) -> bool {
+        kind == if self.session.program.stage == Stage::Vertex { GlobalKind::Output } else { GlobalKind::Input }
+    }
+
+    pub(super) fn check_invariant(&mut self, kind: Option<GlobalKind>, span: Span) -> Checked<()> {
+        let inputs_too = !self.rules.version.has(300, Version::NEVER) || !self.is_strict();
+        let allowed = kind.is_some_and(|kind| kind == GlobalKind::Output || inputs_too && self.is_between_stages(kind));
+        self.forbid(!allowed, span, "only an output can be `invariant`")
+    }
+
+    /// Checks the type of an input or output.
+    fn check_varying(&mut self, qualifiers: &Qualifiers, kind: GlobalKind, ty: Ty, span: Span) -> Checked<()> {
+        if !self.is_strict() {
+            return Ok(());
+        }
+        let (contents, leaf) = (self.contents(ty), self.session.program.types.innermost(ty));
+        let (es, between) = (self.rules.version.is_es(), self.is_between_stages(kind));
+        let is_legacy = matches!(qualifiers.storage, Some(Storage::Attribute | Storage::Varying));
+        let is_struct = matches!(leaf, Ty::Struct(_));
+        let is_refused = contents.bools
+            || is_struct && (is_legacy || !between)
+            || contents.integers && !self.rules.features.has(300, 130)
+            || es && contents.depth > 1
+            || es && !between && kind == GlobalKind::Input && ty.is_array()
+            || !between && kind == GlobalKind::Output && leaf.basic().is_some_and(|(_, shape)| shape.is_matrix());
+        if is_refused {
+            let (what, version) = (kind.describe(), self.rules.version);
+            return self
+                .refuse(span, format!("{what} of this shader cannot be a `{}` in {version}", self.type_name(ty)));
+        }
+        let is_flat = qualifiers.interpolation == Some(Interpolation::Flat);
+        if contents.integers && between && !is_flat && (es || kind == GlobalKind::Input) {
+            return self.fail(Diagnostic::error(span, "integers cannot be interpolated").hint("declare it `flat`"));
+        }
+        Ok(())
+    }
+
+    /// Checks a `layout`, and returns its location.
+    pub(super) fn layout(&mut self, qualifiers: &Qualifiers) -> Checked<Option<u32>> {
+        let mut location = None;
+        for (Name { symbol, span }, value) in &qualifiers.layout {
+            let name = self.name(*symbol).to_ascii_lowercase();
+            match value {
+                Some(value) if name == "location" => {
+                    let number = self.constant_integer(value, "a location")?;
+                    self.forbid(number < 0, value.span, "a location cannot be negative")?;
+                    location = Some(number as u32);
+                }
+                _ if IGNORED_LAYOUTS.contains(&name.as_str()) => {}
+                _ if name.starts_with("local_size") => {
+                    return self.refuse(*span, "BVM does not support compute shaders");
+                }
+                _ => {
+                    let error = Diagnostic::error(*span, format!("BVM does not support the layout `{name}`"));
+                    return self.fail(error.suggest(&name, IGNORED_LAYOUTS.iter().chain(&["location"])));
+                }
+            }
+        }
+        Ok(location)
+    }
+
+    /// Refuses two outputs at one location.
+    pub(super) fn check_locations(&mut self) {
+        let program = &self.session.program;
+        let outputs = program.globals.iter().filter(|global| global.kind == GlobalKind::Output);
+        let mut located: Vec<_> = outputs.filter_map(|global| Some((global.location?, global.span))).collect();
+        located.sort_unstable();
+        if let Some(&[(location, first), (_, second)]) = located.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let error = Diagnostic::error(second, format!("two outputs have location {location}"));
+            self.session.diagnostics.push(error.label(first, "the other is here"));
+        }
+    }
+
+    /// Adds a global to the program, or merges it with another file's of the same name.
+    fn link_global(&mut self, global: Global) -> Checked<GlobalId> {
+        let program = &self.session.program;
+        let Some(&id) = program.global_names.get(&global.name) else {
+            return Ok(self.session.program.add_global(global));
+        };
+        let first = &program[id];
+        let words = |global: &Global| global.initial.map(|constant| program.words(constant, global.ty));
+        let [this, other] = if self.session.scopes.lookup_here(global.name).next().is_some() {
+            // It is declared twice in one file, which binding its name will report.
+            return Ok(id);
+        } else if first.kind != global.kind {
+            [&global, first].map(|it| format!("here it is {}", it.kind.describe()))
+        } else if first.ty != global.ty {
+            [&global, first].map(|it| format!("here its type is `{}`", self.type_name(it.ty)))
+        } else if first.initialised && global.initialised && (first.initial.is_none() || words(first) != words(&global))
+        {
+            ["it has one value here", "and another here"].map(str::to_owned)
+        } else {
+            let first = &mut self.session.program[id];
+            first.initialised |= global.initialised;
+            first.initial = first.initial.or(global.initial);
+            first.location = first.location.or(global.location);
+            first.usage.precise |= global.usage.precise;
+            return Ok(id);
+        };
+        let message = format!("the declarations of `{}` do not agree", self.name(global.name));
+        let error = Diagnostic::error(global.span, message).here(this).label(first.span, other);
+        self.fail(error)
+    }
+
+    pub(super) fn interface_block(&mut self, block: &InterfaceBlock) -> Checked<()> {
+        let InterfaceBlock { qualifiers, name, members, instance } = block;
+        self.forbid(self.function.is_some(), name.span, "a block cannot be declared inside a function")?;
+        if self.name(name.symbol) == "gl_PerVertex" {
+            return Ok(());
+        }
+        let kind = self.global_kind(qualifiers, name.span)?;
+        self.layout(qualifiers)?;
+        if kind != GlobalKind::Uniform {
+            self.forbid(!self.is_between_stages(kind), name.span, "this shader cannot have such a block")?;
+            self.require(310, 150, name.span, "`in` and `out` blocks")?;
+        }
+        let checked = self.members(members, true, name.span)?;
+        if let Some(instance) = instance {
+            let id = self.block_type(*name, checked).and_then(|ty| {
+                let ty = self.with_brackets(Written::Complete(ty), &instance.array)?;
+                let ty = self.complete(ty, instance.name.span)?;
+                self.block_global(*name, ty, kind)
+            });
+            let id = self.or_invalid(instance.name, id)?;
+            return self.declare(instance.name, Binding::Global(id));
+        }
+        for (declarator, member) in members.iter().flat_map(|line| &line.declarators).zip(checked) {
+            let id = self.block_global(declarator.name, member.ty, kind)?;
+            self.declare(declarator.name, Binding::Global(id))?;
+        }
+        Ok(())
+    }
+
+    fn block_global(&mut self, name: Name, ty: Ty, kind: GlobalKind) -> Checked<GlobalId> {
+        self.forbid(self.contents(ty).samplers, name.span, "a block cannot hold a sampler")?;
+        self.link_global(Global::new(name.symbol, name.span, ty, kind))
+    }
+}

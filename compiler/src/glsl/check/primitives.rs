@@ -1,0 +1,72 @@
+//! The functions whose names start with `__`, by which the library reaches single instructions.
+
+use bvm_vm::{Op, Scalar, Type};
+
+use super::super::tree::{Expr, ExprId, ExprKind, Primitive};
+use super::super::types::{Shape, Ty, is_integer};
+use super::{Checked, Checker};
+use crate::Intrinsic;
+use crate::source::Span;
+use crate::syntax::ast::{self, Name};
+
+impl Primitive {
+    pub(super) fn named(name: &str) -> Option<Primitive> {
+        Some(match name.strip_prefix("__")? {
+            "dfdx" => Primitive::Intrinsic(Intrinsic::Dx),
+            "dfdy" => Primitive::Intrinsic(Intrinsic::Dy),
+            "hold" => Primitive::Intrinsic(Intrinsic::Hold),
+            "ffetch" => Primitive::Fetch(Type::F32),
+            "ifetch" => Primitive::Fetch(Type::I32),
+            "table" => Primitive::Table,
+            name => Primitive::Op(Op::from_name(name)?),
+        })
+    }
+
+    fn signature(self) -> (&'static [Type], Type) {
+        match self {
+            Primitive::Op(op) => (op.operands(), op.result()),
+            Primitive::Intrinsic(_) => (&[Type::F32], Type::F32),
+            Primitive::Fetch(ty) => (&[Type::I32; 2], ty),
+            Primitive::Table => (&[Type::I32], Type::F32),
+        }
+    }
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn primitive(&mut self, it: Primitive, name: Name, args: &[ast::Expr], span: Span) -> Checked<ExprId> {
+        let (mut values, (operands, result)) = (self.expressions(args)?, it.signature());
+        if values.len() != operands.len() {
+            return self.refuse(span, format!("`{}` takes {} arguments", self.name(name.symbol), operands.len()));
+        }
+        let shapes = values.iter().filter_map(|&value| Some(self.ty(value).basic()?.1));
+        let shape = shapes.max_by_key(|shape| shape.width()).unwrap_or(Shape::SCALAR);
+        let mut integer = None;
+        for ((value, operand), arg) in values.iter_mut().zip(operands).zip(args) {
+            let (own_scalar, own_shape) = match self.ty(*value) {
+                Ty::Sampler(_) if matches!(it, Primitive::Fetch(_)) => continue,
+                ty => ty.basic().unwrap_or((Scalar::Float, shape)),
+            };
+            let scalar = match operand {
+                Type::F32 => Scalar::Float,
+                Type::Bool => Scalar::Bool,
+                Type::I32 if is_integer(own_scalar) => own_scalar,
+                Type::I32 => Scalar::Int,
+            };
+            integer = integer.or(Some(scalar).filter(|&scalar| is_integer(scalar)));
+            let shape = if own_shape == Shape::SCALAR { own_shape } else { shape };
+            *value = self.coerce(*value, Ty::Basic(scalar, shape), arg.span)?;
+        }
+        let scalar = match (result, it) {
+            (Type::F32, _) => Scalar::Float,
+            (Type::Bool, _) => Scalar::Bool,
+            (Type::I32, Primitive::Op(Op::ToBits | Op::FToU)) => Scalar::Uint,
+            (Type::I32, Primitive::Op(_)) => integer.unwrap_or(Scalar::Int),
+            (Type::I32, _) => Scalar::Int,
+        };
+        let (kind, ty) = (ExprKind::Primitive(it, self.list(&values)), Ty::Basic(scalar, shape));
+        Ok(match it {
+            Primitive::Op(op) => self.derive(kind, ty, &values, op.cost() * shape.width()),
+            _ => self.push(Expr { kind, ty, constant: false, cost: Expr::COSTLY }),
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! What each name stands for.
+
+use super::super::predeclared;
+use super::super::program::{FunctionRef, GlobalId};
+use super::super::tree::{ConstantId, LocalId};
+use super::super::types::Ty;
+use super::{Checked, Checker, Reported};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::syntax::Symbol;
+use crate::syntax::ast::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binding {
+    Local(LocalId),
+    Global(GlobalId),
+    Constant(ConstantId, Ty),
+    Struct(Ty),
+    /// One overload. The others are the bindings that it shadows.
+    Function(FunctionRef),
+    /// Its declaration was refused.
+    Invalid,
+}
+
+struct Entry {
+    name: Name,
+    binding: Binding,
+    shadows: Option<u32>,
+}
+
+/// One scope's place in the stack of entries.
+#[derive(Clone, Copy, Default)]
+pub struct Scope {
+    start: u32,
+    /// Entries below this belong to other text, whose checking was interrupted to read the library.
+    floor: u32,
+    /// Whether a `precision` statement for `float` holds.
+    float_precision: bool,
+}
+
+/// A stack of declarations, with the innermost of each name found by its symbol.
+#[derive(Default)]
+pub struct Scopes {
+    innermost: Vec<Option<u32>>,
+    entries: Vec<Entry>,
+    current: Scope,
+}
+
+impl Scopes {
+    /// Opens a scope, and returns the one to go back to.
+    pub fn enter(&mut self) -> Scope {
+        let inner = Scope { start: self.entries.len() as u32, ..self.current };
+        std::mem::replace(&mut self.current, inner)
+    }
+
+    /// Opens a scope that sees none of those around it.
+    pub fn isolate(&mut self) -> Scope {
+        let start = self.entries.len() as u32;
+        std::mem::replace(&mut self.current, Scope { start, floor: start, float_precision: false })
+    }
+
+    pub fn leave(&mut self, outer: Scope) {
+        for entry in self.entries.drain(self.current.start as usize..).rev() {
+            self.innermost[entry.name.symbol.index()] = entry.shadows;
+        }
+        self.current = outer;
+    }
+
+    pub fn bind(&mut self, name: Name, binding: Binding) {
+        let index = name.symbol.index();
+        if index >= self.innermost.len() {
+            self.innermost.resize(index + 1, None);
+        }
+        let shadows = self.innermost[index].replace(self.entries.len() as u32);
+        self.entries.push(Entry { name, binding, shadows });
+    }
+
+    fn chain(&self, symbol: Symbol, floor: u32) -> impl Iterator<Item = &Entry> {
+        let first = self.innermost.get(symbol.index()).copied().flatten();
+        std::iter::successors(first, |&position| self.entries[position as usize].shadows)
+            .take_while(move |&position| position >= floor)
+            .map(|position| &self.entries[position as usize])
+    }
+
+    /// Each declaration of a name, innermost first.
+    pub fn lookup(&self, symbol: Symbol) -> impl Iterator<Item = (Binding, Span)> {
+        self.chain(symbol, self.current.floor).map(|entry| (entry.binding, entry.name.span))
+    }
+
+    /// Those in the current scope alone.
+    pub fn lookup_here(&self, symbol: Symbol) -> impl Iterator<Item = (Binding, Span)> {
+        self.chain(symbol, self.current.start).map(|entry| (entry.binding, entry.name.span))
+    }
+
+    pub fn visible(&self) -> impl Iterator<Item = (Symbol, Binding)> {
+        self.entries[self.current.floor as usize..].iter().map(|entry| (entry.name.symbol, entry.binding))
+    }
+
+    pub fn has_float_precision(&self) -> bool {
+        self.current.float_precision
+    }
+
+    pub fn set_float_precision(&mut self) {
+        self.current.float_precision = true;
+    }
+}
+
+impl Checker<'_, '_> {
+    /// Binds a name that is new to the current scope. Functions may share one.
+    pub(super) fn declare(&mut self, name: Name, binding: Binding) -> Checked<()> {
+        let earlier = self.session.scopes.lookup_here(name.symbol).next();
+        self.session.scopes.bind(name, binding);
+        match (earlier, binding) {
+            _ if self.name(name.symbol).starts_with("gl_") => {
+                self.refuse(name.span, "names that start with `gl_` are reserved")
+            }
+            (None | Some((Binding::Invalid, _)), _) | (Some((Binding::Function(_), _)), Binding::Function(_)) => Ok(()),
+            (Some((_, first)), _) => {
+                let message = format!("`{}` is declared twice in this scope", self.name(name.symbol));
+                self.fail(Diagnostic::error(name.span, message).label(first, "first declared here"))
+            }
+        }
+    }
+
+    /// Passes on the outcome of a declaration, having bound its name in any case.
+    pub(super) fn or_invalid<T>(&mut self, name: Name, outcome: Checked<T>) -> Checked<T> {
+        outcome.inspect_err(|_| self.session.scopes.bind(name, Binding::Invalid))
+    }
+
+    /// The innermost declaration of a name, or else the library's if that is in sight.
+    pub(super) fn lookup(&mut self, symbol: Symbol) -> Checked<Option<Binding>> {
+        let declared = self.session.scopes.lookup(symbol).next();
+        match declared {
+            Some((Binding::Invalid, _)) => Err(Reported),
+            Some((binding, _)) => Ok(Some(binding)),
+            None if self.rules.library => self.session.library_value(symbol),
+            None => Ok(None),
+        }
+    }
+
+    /// What a name in an expression stands for, be it declared or built in.
+    pub(super) fn resolve(&mut self, name: Name) -> Checked<Binding> {
+        if let Some(binding) = self.lookup(name.symbol)? {
+            return Ok(binding);
+        }
+        let (text, program) = (&self.session.names[name.symbol], &mut self.session.program);
+        if let Some(number) = predeclared::constant(text) {
+            return Ok(Binding::Constant(program.add_constant([number as u32]), Ty::INT));
+        }
+        let why_missing =
+            |it: &predeclared::Predeclared| it.why_missing(self.rules.version, program.stage, program.shadertoy);
+        let present = |it: &&predeclared::Predeclared| !self.rules.library && why_missing(it).is_none();
+        let found = predeclared::named(text).find(present);
+        if let Some(variable) = found {
+            return Ok(Binding::Global(self.session.predeclare(variable, name.span)));
+        }
+        let error = Diagnostic::error(name.span, format!("cannot find `{text}` in this scope"));
+        let error = match predeclared::named(text).find_map(why_missing) {
+            Some(reason) => error.note(reason),
+            None => {
+                let declared = self.session.scopes.visible().filter(|it| !matches!(it.1, Binding::Function(_)));
+                let declared = declared.map(|(symbol, _)| &self.session.names[symbol]);
+                error.suggest(text, declared.chain(predeclared::all().filter(present).map(|it| it.name)))
+            }
+        };
+        // One message is enough for the rest of this scope.
+        self.session.scopes.bind(name, Binding::Invalid);
+        self.fail(error)
+    }
+}

@@ -1,0 +1,120 @@
+//! Calls of functions and of the library's primitives.
+
+use bvm_vm::Value;
+use smallvec::SmallVec;
+
+use super::super::program::{FunctionRef, Signature};
+use super::super::tree::{ExprId, Primitive, Variable};
+use super::super::types::Ty;
+use super::places::Place;
+use super::{Checked, Constants, Lowerer, constant_arguments};
+use crate::Values;
+
+/// One evaluated argument.
+#[derive(Default)]
+struct Argument {
+    input: Values,
+    /// Where an `out` or `inout` argument is copied back to, and what.
+    output: Option<(Box<Place>, Values)>,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn call(&mut self, function: FunctionRef, args: &[ExprId]) -> Checked<Values> {
+        let signature = self.session.program[function].signature.clone();
+        let mut arguments = SmallVec::<[Argument; 3]>::new();
+        for (&arg, param) in args.iter().zip(&signature.params) {
+            let place = param.direction.is_output().then(|| self.place(arg)).transpose()?;
+            let input = match &place {
+                None => self.value(arg)?,
+                Some(place) if param.direction.is_input() => self.read(place)?,
+                Some(_) => Values::new(),
+            };
+            arguments.push(Argument { input, output: place.map(|place| (Box::new(place), Values::new())) });
+        }
+
+        let widening =
+            args.iter().zip(&signature.params).map(|(&arg, it)| self.width(self.body[arg].ty) / self.width(it.ty));
+        let mut result = Values::new();
+        for component in 0..widening.max().unwrap_or(1) {
+            self.call_once(function, &signature, &mut arguments, component as usize, &mut result)?;
+        }
+        for (argument, param) in arguments.into_iter().zip(&signature.params) {
+            let Some((place, mut values)) = argument.output else { continue };
+            if let (Some(from), Some(to)) = (param.ty.scalar(), place.ty.scalar()) {
+                values.iter_mut().for_each(|value| *value = self.convert(*value, from, to));
+            }
+            self.write(&place, &values)?;
+        }
+        Ok(result)
+    }
+
+    /// Calls the function on one component of the arguments that are wider than its parameters, and on all of the rest.
+    #[inline(never)]
+    fn call_once(
+        &mut self,
+        function: FunctionRef,
+        signature: &Signature,
+        arguments: &mut [Argument],
+        component: usize,
+        result: &mut Values,
+    ) -> Checked<()> {
+        let mut args = SmallVec::<[Value; 16]>::new();
+        for (Argument { input, .. }, param) in arguments.iter().zip(&signature.params) {
+            args.extend_from_slice(if input.len() > self.width(param.ty) as usize {
+                &input[component..=component]
+            } else {
+                input
+            });
+        }
+        let effects = self.session.program[function].effects.clone();
+        for &global in effects.iter().flat_map(|effects| &effects.uses) {
+            args.extend(self.read(&self.place_of(Variable::Global(global)))?);
+        }
+        let constants = match self.session.program[function].library {
+            Some(_) => constant_arguments(&self.session.program, &self.builder, function, &args),
+            None => Constants::new(),
+        };
+        let id = super::function(self.session, function, constants)?;
+        let results = self.builder.call(self.session.unit, id, &args);
+        // The builder may have copied a short function's instructions.
+        self.spend(args.len() + results.len() + 4)?;
+
+        let mut results = results.into_iter();
+        result.extend(results.by_ref().take(self.width(signature.result) as usize));
+        for (argument, param) in arguments.iter_mut().zip(&signature.params) {
+            if let Some((_, values)) = &mut argument.output {
+                values.extend(results.by_ref().take(self.width(param.ty) as usize));
+            }
+        }
+        for &global in effects.iter().flat_map(|effects| &effects.writes) {
+            let place = self.place_of(Variable::Global(global));
+            let values: Values = results.by_ref().take(self.width(place.ty) as usize).collect();
+            self.write(&place, &values)?;
+        }
+        match results.next() {
+            Some(discarded) => self.when(discarded, &[], Self::discard),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn primitive(&mut self, primitive: Primitive, args: &[ExprId], ty: Ty) -> Checked<Values> {
+        let operands: SmallVec<[Values; 3]> = args.iter().map(|&arg| self.value(arg)).collect::<Checked<_>>()?;
+        let (width, unit) = (self.width(ty) as usize, &mut *self.session.unit);
+        let apply = |component: usize| {
+            let scalars: Values = operands.iter().map(|operand| operand[component.min(operand.len() - 1)]).collect();
+            match primitive {
+                Primitive::Op(op) => self.builder.op(op, &scalars),
+                Primitive::Fetch(ty) => self.builder.fetch(ty, scalars[0], scalars[1]),
+                Primitive::Intrinsic(intrinsic) => {
+                    let function = unit.intrinsic(intrinsic);
+                    self.builder.call(unit, function, &scalars)[0]
+                }
+                Primitive::Table => {
+                    let table = self.session.lowered.table(unit);
+                    self.builder.load(unit, table, scalars[0])
+                }
+            }
+        };
+        Ok((0..width).map(apply).collect())
+    }
+}

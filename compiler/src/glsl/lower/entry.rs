@@ -1,0 +1,78 @@
+//! The entry function: the globals' initialisers, and then `main`.
+
+use bvm_vm::{FunctionId, Port};
+
+use super::super::interface::Output;
+use super::super::predeclared::FRAG_COORD;
+use super::super::program::{FunctionRef, GlobalId};
+use super::super::tree::{LocalId, Variable};
+use super::super::types::Ty;
+use super::places::Place;
+use super::{Checked, Lowerer, Session, callees};
+use crate::Facts;
+
+pub fn entry(session: &mut Session, main: FunctionRef, outputs: &[Output]) -> Checked<FunctionId> {
+    let (initialisers, span) = (session.program.initialisers.clone(), session.program[main].span);
+    let body = session.program[main].body.clone().expect("`main` is defined");
+    let mut discards = false;
+    for body in initialisers.iter().chain([&body]) {
+        discards |= session.effects(body, span)?.discards;
+        callees(session, body)?;
+    }
+    if discards {
+        session.add_discarded_port()?;
+    }
+
+    let name = session.names[session.program[main].name].to_owned();
+    let mut lowerer = Lowerer { has_sites: true, ..Lowerer::new(session, name, &body, span) };
+    (lowerer.returns.is_entry, lowerer.returns.discards) = (true, discards);
+    lowerer.returns.types = Port::slot_types(&lowerer.session.unit.module.outputs).collect();
+    lowerer.locate(span);
+    lowerer.start_globals()?;
+    for body in &initialisers {
+        lowerer.turn_to(body);
+        lowerer.statements(&body.statements)?;
+    }
+    lowerer.start(&body, main);
+    if lowerer.session.program.shadertoy {
+        lowerer.locate(span);
+        lowerer.receive_pixel()?;
+    }
+    lowerer.returns.variables.extend(outputs.iter().map(|output| (Variable::Global(output.global), output.width)));
+    lowerer.run(Ty::Void)?;
+    Ok(lowerer.finish(Facts::default()))
+}
+
+impl Lowerer<'_, '_> {
+    /// Gives each global that can change its first value.
+    fn start_globals(&mut self) -> Checked<()> {
+        for id in (0..self.session.program.globals.len() as u32).map(GlobalId) {
+            let global = &self.session.program[id];
+            let (ty, initial, is_threaded) = (global.ty, global.initial, self.session.program.is_threaded(id));
+            if !global.usage.written || initial.is_none() && !is_threaded {
+                continue;
+            }
+            let values = match initial {
+                Some(constant) => self.read(&Place::of_constant(constant, ty))?,
+                None => self.zeros(ty)?,
+            };
+            if is_threaded {
+                self.thread(id, &values);
+            } else {
+                let place = self.place_of(Variable::Global(id));
+                self.write(&place, &values)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Declares the parameters of `mainImage`.
+    fn receive_pixel(&mut self) -> Checked<()> {
+        let coordinates = self.session.predeclare(FRAG_COORD, self.span);
+        let place = Place { ty: Ty::VEC2, ..self.place_of(Variable::Global(coordinates)) };
+        let position = self.read(&place)?;
+        self.returns.variables.push((Variable::Local(LocalId(0)), 4));
+        self.declare(LocalId(0), None)?;
+        self.declare(LocalId(1), Some(position))
+    }
+}

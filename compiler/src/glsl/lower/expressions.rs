@@ -1,0 +1,138 @@
+//! Expressions other than operators and calls.
+
+use bvm_vm::{Op, Scalar, Value, Word};
+
+use super::super::tree::{Assignment, ExprId, ExprKind, Region, Variable};
+use super::super::types::{Shape, Ty, value_type};
+use super::operators::Term;
+use super::{Checked, Lowerer};
+use crate::Values;
+
+/// What may be computed for samples that do not need it, in place of a branch.
+const MAX_SPECULATED_COST: u8 = 12;
+
+impl Lowerer<'_, '_> {
+    /// The scalars of an expression.
+    pub(super) fn value(&mut self, id: ExprId) -> Checked<Values> {
+        let ty = self.body[id].ty;
+        match self.body[id].kind {
+            ExprKind::Constant(_)
+            | ExprKind::Variable(_)
+            | ExprKind::Part(..)
+            | ExprKind::Swizzle(..)
+            | ExprKind::Index(..) => self.part(id),
+            ExprKind::Negate(operand) => self.negate(operand),
+            ExprKind::Not(operand) => self.invert(operand),
+            ExprKind::Binary(..) => self.term(id).map(|term| self.round(term)),
+            ExprKind::Power(base, exponent) => self.power(base, exponent),
+            ExprKind::Assign(assignment) => self.assign(assignment),
+            ExprKind::Conditional(operands, writes) => self.conditional(operands, writes),
+            ExprKind::Sequence(list) => self.body.list(list).iter().try_fold(Values::new(), |_, &it| self.value(it)),
+            ExprKind::Construct(list) => self.construct(ty, self.body.list(list)),
+            ExprKind::Call(function, list) => self.call(function, self.body.list(list)),
+            ExprKind::Primitive(primitive, list) => self.primitive(primitive, self.body.list(list), ty),
+        }
+    }
+
+    pub(super) fn scalar(&mut self, id: ExprId) -> Checked<Value> {
+        Ok(self.value(id)?[0])
+    }
+
+    fn part(&mut self, id: ExprId) -> Checked<Values> {
+        let place = self.place(id)?;
+        self.read(&place)
+    }
+
+    /// Lowers what gives a variable its value, without fusing if that variable is precise.
+    pub(super) fn computing<T>(&mut self, variable: Option<Variable>, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.precise;
+        self.precise |= variable.is_some_and(|variable| self.precise_variables.contains(&variable));
+        let result = run(self);
+        self.precise = outer;
+        result
+    }
+
+    /// As on GPUs, `x += f()` reads `x` after the call.
+    fn assign(&mut self, Assignment { op, target, value, yields_old_value }: Assignment) -> Checked<Values> {
+        self.computing(self.body.root(target), |it| {
+            let (place, right) = (it.place(target)?, it.term(value)?);
+            let old = if op.is_some() { it.read(&place)? } else { Values::new() };
+            let new = match op {
+                Some(op) => it.combine(op, [Term::Values(old.clone()), right], [place.ty, it.body[value].ty])?,
+                None => right,
+            };
+            let new = it.round(new);
+            it.write(&place, &new)?;
+            Ok(if yields_old_value { old } else { new })
+        })
+    }
+
+    /// Whether an expression is cheap and has no side effect.
+    pub(super) fn can_speculate(&self, id: ExprId) -> bool {
+        self.body[id].cost <= MAX_SPECULATED_COST
+    }
+
+    fn conditional(&mut self, [condition, then, otherwise]: [ExprId; 3], writes: Region) -> Checked<Values> {
+        let condition = self.scalar(condition)?;
+        if self.builder.as_constant(condition).is_none() && self.can_speculate(then) && self.can_speculate(otherwise) {
+            let (then, otherwise) = (self.value(then)?, self.value(otherwise)?);
+            return Ok(then.iter().zip(&otherwise).map(|(&a, &b)| self.builder.select(condition, a, b)).collect());
+        }
+        let changed = self.changed(writes)?;
+        self.branch(condition, &changed, |it| it.value(then), |it| it.value(otherwise))
+    }
+
+    fn construct(&mut self, ty: Ty, args: &[ExprId]) -> Checked<Values> {
+        let (mut given, mut last_shape) = (Values::new(), Shape::SCALAR);
+        for &arg in args {
+            let values = self.value(arg)?;
+            match (self.body[arg].ty, ty) {
+                (Ty::Basic(from, shape), Ty::Basic(to, wanted)) => {
+                    let needed = if wanted.is_matrix() { values.len() } else { wanted.width() as usize - given.len() };
+                    given.extend(values.into_iter().take(needed).map(|value| self.convert(value, from, to)));
+                    last_shape = shape;
+                }
+                _ => given.extend(values),
+            }
+        }
+        let Ty::Basic(_, shape) = ty else { return Ok(given) };
+        let width = shape.width() as usize;
+        if shape.is_matrix() && (given.len() == 1 || last_shape.is_matrix()) {
+            return Ok(self.resize_matrix(&given, last_shape, shape));
+        }
+        given.resize(width, given[0]);
+        Ok(given)
+    }
+
+    /// A matrix with a scalar on its diagonal, or with another in the corner of the identity.
+    fn resize_matrix(&mut self, given: &[Value], from: Shape, to: Shape) -> Values {
+        let cells = (0..to.columns).flat_map(|column| (0..to.rows).map(move |row| (column, row)));
+        let cell = |(column, row)| match given {
+            [diagonal] if column == row => *diagonal,
+            _ if column < from.columns && row < from.rows => given[usize::from(column * from.rows + row)],
+            _ => self.builder.float(if column == row { 1.0 } else { 0.0 }),
+        };
+        cells.map(cell).collect()
+    }
+
+    pub(super) fn convert(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
+        let builder = &mut self.builder;
+        match (from, to) {
+            (Scalar::Bool, Scalar::Bool) | (Scalar::Float, Scalar::Float) => value,
+            (Scalar::Bool, _) => {
+                let one = builder.constant(value_type(to), if to == Scalar::Float { 1f32.to_word() } else { 1 });
+                let zero = builder.zero(value_type(to));
+                builder.select(value, one, zero)
+            }
+            (_, Scalar::Bool) => {
+                let zero = builder.zero(value_type(from));
+                builder.op(if from == Scalar::Float { Op::FNe } else { Op::INe }, &[value, zero])
+            }
+            (Scalar::Float, Scalar::Int) => builder.op(Op::FToS, &[value]),
+            (Scalar::Float, Scalar::Uint) => builder.op(Op::FToU, &[value]),
+            (Scalar::Int, Scalar::Float) => builder.op(Op::SToF, &[value]),
+            (Scalar::Uint, Scalar::Float) => builder.op(Op::UToF, &[value]),
+            (Scalar::Int | Scalar::Uint, Scalar::Int | Scalar::Uint) => value,
+        }
+    }
+}

@@ -1,0 +1,405 @@
+//! Where variables are kept, and how their parts are read and written.
+//!
+//! An index that is not constant is clamped. It addresses an array of the module where one fits: constant words for a
+//! table, parameter slots for a uniform, per-sample memory for a large variable. Anything else is a chain of selects.
+
+use bvm_vm::{Array, ArrayId, Op, Storage, Type, Value};
+use smallvec::SmallVec;
+
+use super::super::program::{GlobalId, GlobalKind, Slot};
+use super::super::tree::{ConstantId, ExprId, ExprKind, LocalId, Swizzle, Variable};
+use super::super::types::Ty;
+use super::{Checked, Lowerer};
+use crate::Values;
+use crate::syntax::Symbol;
+
+/// A table no longer than this is cheaper to select from than to load from.
+const MAX_SELECTED_ELEMENTS: u32 = 2;
+/// Memory of more scalars than this is cleared by a loop.
+const MAX_UNROLLED_CLEAR: u32 = 32;
+
+#[derive(Clone, Copy)]
+pub enum Home {
+    /// From this slot on.
+    Slots(u32),
+    Constant(ConstantId),
+    /// A variable that is never written and has no initialiser.
+    Zero,
+    /// An input or a uniform.
+    Given(GlobalId),
+    Memory(Memory),
+}
+
+/// A variable in per-sample arrays. Scalar `n` is element `n / stride` of array `n % stride`, so each component of a
+/// plain array's elements has an array to itself, and an index needs no arithmetic.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Memory {
+    /// A global's number, or a number past those.
+    id: u32,
+    name: Option<Symbol>,
+    width: u32,
+    stride: u32,
+}
+
+/// One of the module's arrays, by what it holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ArrayKey {
+    Constant { first: u32, stride: u32, len: u32, ty: Type },
+    Parameters { of: GlobalId, first: u32, stride: u32, len: u32, ty: Type },
+    Memory { memory: Memory, component: u32, ty: Type },
+}
+
+/// An index that is only known at run time.
+#[derive(Clone, Copy)]
+pub struct Subscript {
+    index: Value,
+    stride: u32,
+    len: u32,
+    /// Whether it indexes an array, as opposed to a vector or matrix. Those that do come first.
+    of_array: bool,
+}
+
+/// A part of a variable, or of a temporary value.
+pub struct Place {
+    pub home: Home,
+    pub ty: Ty,
+    /// The position of its first scalar when every subscript is zero.
+    pub offset: u32,
+    pub subscripts: SmallVec<[Subscript; 1]>,
+    pub swizzle: Option<Swizzle>,
+}
+
+impl Place {
+    fn new(home: Home, ty: Ty) -> Place {
+        Place { home, ty, offset: 0, subscripts: SmallVec::new(), swizzle: None }
+    }
+
+    pub fn of_constant(constant: ConstantId, ty: Ty) -> Place {
+        Place::new(Home::Constant(constant), ty)
+    }
+
+    /// The position in its home of one of its scalars.
+    pub fn position(&self, scalar: u32) -> u32 {
+        self.offset + self.swizzle.map_or(scalar, |swizzle| swizzle.components()[scalar as usize].into())
+    }
+
+    /// Narrows it to a part that is known while compiling.
+    pub fn narrow(&mut self, part: ExprKind, ty: Ty) {
+        match part {
+            ExprKind::Part(_, offset) => (self.offset, self.swizzle) = (self.position(offset), None),
+            ExprKind::Swizzle(_, outer) => self.swizzle = Some(self.swizzle.map_or(outer, |inner| inner.then(outer))),
+            _ => unreachable!("only parts and swizzles are known while compiling"),
+        }
+        self.ty = ty;
+    }
+}
+
+/// The type that an array or a port holds a value in.
+fn stored(ty: Type) -> Type {
+    if ty == Type::Bool { Type::I32 } else { ty }
+}
+
+impl Lowerer<'_, '_> {
+    /// Gives a local its home, unless it has one, and its value or else zero.
+    pub(super) fn declare(&mut self, id: LocalId, values: Option<Values>) -> Checked<()> {
+        let local = &self.body.locals[id.0 as usize];
+        let is_new = self.locals[id.0 as usize].is_none();
+        if is_new && self.session.program.needs_memory(local.ty, local.usage) {
+            self.session.lowered.memories += 1;
+            let number = self.session.program.globals.len() as u32 + self.session.lowered.memories;
+            let memory = self.memory(number, local.name, local.ty);
+            self.locals[id.0 as usize] = Some(Home::Memory(memory));
+            if values.is_none() {
+                return self.clear(memory, local.ty);
+            }
+        }
+        let values = values.map_or_else(|| self.zeros(local.ty), Ok)?;
+        match self.locals[id.0 as usize] {
+            Some(home) => self.write(&Place::new(home, local.ty), &values)?,
+            None => self.locals[id.0 as usize] = Some(self.temporary(&values)),
+        }
+        Ok(())
+    }
+
+    fn temporary(&mut self, values: &[Value]) -> Home {
+        self.slots.extend_from_slice(values);
+        Home::Slots((self.slots.len() - values.len()) as u32)
+    }
+
+    fn memory(&self, id: u32, name: Option<Symbol>, ty: Ty) -> Memory {
+        let contents = self.session.program.types.contents(ty);
+        Memory { id, name, width: contents.width, stride: contents.stride }
+    }
+
+    fn clear(&mut self, memory: Memory, ty: Ty) -> Checked<()> {
+        // A sample's memory starts as zeros, and this is the first time through.
+        if self.returns.is_entry && self.continues.is_empty() {
+            return Ok(());
+        }
+        if memory.width <= MAX_UNROLLED_CLEAR {
+            let zeros = self.zeros(ty)?;
+            return self.write(&Place::new(Home::Memory(memory), ty), &zeros);
+        }
+        let types = self.types(ty)?.into_iter().zip(0..);
+        let mut arrays: Vec<_> = types.map(|(ty, position)| self.array(memory.key(position, ty))).collect();
+        arrays.sort_unstable();
+        arrays.dedup();
+        let [zero, one, len] = [0, 1, memory.len()].map(|number| self.builder.uint(number));
+        let (label, index) = self.builder.begin_loop(&[zero]);
+        let has_more = self.builder.op(Op::SLt, &[index[0], len]);
+        self.break_unless(has_more, label, &[]);
+        for array in arrays {
+            let zero = self.builder.zero(self.session.unit.module.arrays[array.index()].ty);
+            self.builder.store(array, index[0], zero);
+        }
+        let next = self.builder.op(Op::IAdd, &[index[0], one]);
+        self.builder.continue_loop(label, &[next]);
+        self.builder.end_loop();
+        Ok(())
+    }
+
+    /// A whole variable, if it has been declared.
+    pub(super) fn find_place(&self, variable: Variable) -> Option<Place> {
+        let id = match variable {
+            Variable::Local(id) => {
+                return Some(Place::new(self.locals[id.0 as usize]?, self.body.locals[id.0 as usize].ty));
+            }
+            Variable::Global(id) => id,
+        };
+        let global = &self.session.program[id];
+        let home = match (global.kind, self.globals.binary_search_by_key(&id, |&(id, _)| id)) {
+            (GlobalKind::Input | GlobalKind::Uniform, _) => Home::Given(id),
+            (_, Ok(position)) => Home::Slots(self.globals[position].1),
+            _ if global.usage.written => Home::Memory(self.memory(id.0, Some(global.name), global.ty)),
+            _ => global.initial.map_or(Home::Zero, Home::Constant),
+        };
+        Some(Place::new(home, global.ty))
+    }
+
+    pub(super) fn place_of(&self, variable: Variable) -> Place {
+        self.find_place(variable).expect("a variable is declared before it is used")
+    }
+
+    /// Evaluates the indices in an expression, and whatever in it is not a variable.
+    pub(super) fn place(&mut self, id: ExprId) -> Checked<Place> {
+        let (kind, ty) = (self.body[id].kind, self.body[id].ty);
+        match kind {
+            ExprKind::Variable(variable) => Ok(self.place_of(variable)),
+            ExprKind::Constant(constant) => Ok(Place::of_constant(constant, ty)),
+            ExprKind::Part(base, _) | ExprKind::Swizzle(base, _) => {
+                let mut place = self.place(base)?;
+                place.narrow(kind, ty);
+                Ok(place)
+            }
+            ExprKind::Index(base, index) => {
+                let (place, index) = (self.place(base)?, self.scalar(index)?);
+                self.subscript(place, index, ty)
+            }
+            _ => {
+                let values = self.value(id)?;
+                Ok(Place::new(self.temporary(&values), ty))
+            }
+        }
+    }
+
+    fn subscript(&mut self, mut place: Place, mut index: Value, element: Ty) -> Checked<Place> {
+        let (stride, of_array) = (self.width(element), place.ty.is_array());
+        let mut len = self.width(place.ty) / stride;
+        if let Some(swizzle) = place.swizzle.take() {
+            let component = |it: &mut Self, n: u32| Ok(it.builder.uint(swizzle.components()[n as usize].into()));
+            index = self.select_among(index, len, component)?;
+            len = swizzle.components().iter().fold(0, |len, &component| len.max(u32::from(component) + 1));
+        }
+        match self.builder.as_constant(index) {
+            Some(word) => place.offset += crate::builder::clamp_index(word, len) * stride,
+            None => place.subscripts.push(Subscript { index, stride, len, of_array }),
+        }
+        Ok(Place { ty: element, ..place })
+    }
+
+    /// The one of `len` values that a clamped index picks.
+    fn select_among(
+        &mut self,
+        index: Value,
+        len: u32,
+        mut nth: impl FnMut(&mut Self, u32) -> Checked<Value>,
+    ) -> Checked<Value> {
+        self.spend(len as usize)?;
+        let mut chosen = nth(self, 0)?;
+        for n in 1..len {
+            let (candidate, n) = (nth(self, n)?, self.builder.uint(n));
+            let is_before = self.builder.op(Op::SLt, &[index, n]);
+            chosen = self.builder.select(is_before, chosen, candidate);
+        }
+        Ok(chosen)
+    }
+
+    pub(super) fn read(&mut self, place: &Place) -> Checked<Values> {
+        if let (Home::Slots(first), []) = (place.home, &place.subscripts[..]) {
+            let width = self.width(place.ty);
+            self.spend(width as usize)?;
+            return Ok((0..width).map(|scalar| self.slots[(first + place.position(scalar)) as usize]).collect());
+        }
+        let types = self.types(place.ty)?.into_iter().zip(0..);
+        types.map(|(ty, scalar)| self.load(place.home, place.position(scalar), ty, &place.subscripts)).collect()
+    }
+
+    fn load(&mut self, home: Home, position: u32, ty: Type, subscripts: &[Subscript]) -> Checked<Value> {
+        let word = match (self.address(home, position, ty, subscripts), subscripts.split_last(), home) {
+            (Some((array, index)), ..) => self.builder.load(self.session.unit, array, index),
+            (_, _, Home::Zero) => return Ok(self.builder.zero(ty)),
+            (_, Some((last, outer)), _) => {
+                return self
+                    .select_among(last.index, last.len, |it, n| it.load(home, position + n * last.stride, ty, outer));
+            }
+            (_, _, Home::Slots(first)) => return Ok(self.slots[(first + position) as usize]),
+            (_, _, Home::Constant(ConstantId(first))) => {
+                return Ok(self.builder.constant(ty, self.session.program.constants[(first + position) as usize]));
+            }
+            (_, _, Home::Given(global)) => self.given(global, position, stored(ty)),
+            (_, _, Home::Memory(_)) => unreachable!("memory has an address"),
+        };
+        Ok(if ty == Type::Bool { self.convert(word, bvm_vm::Scalar::Int, bvm_vm::Scalar::Bool) } else { word })
+    }
+
+    fn given(&mut self, global: GlobalId, position: u32, ty: Type) -> Value {
+        match self.session.program[global].slots[position as usize] {
+            Slot::Input(slot) => self.builder.input(slot, ty),
+            Slot::Parameter(slot) => self.builder.parameter(slot, ty),
+            Slot::Sampler(sampler) => {
+                let (texture, number) = &mut self.session.program.samplers[sampler as usize];
+                let textures = &mut self.session.unit.module.textures;
+                self.builder.uint(*number.get_or_insert_with(|| {
+                    textures.push(texture.clone());
+                    textures.len() as u32 - 1
+                }))
+            }
+        }
+    }
+
+    /// The array and index that reach a scalar, if there are any.
+    fn address(&mut self, home: Home, position: u32, ty: Type, subscripts: &[Subscript]) -> Option<(ArrayId, Value)> {
+        if subscripts.last().is_some_and(|last| !last.of_array) {
+            return None;
+        }
+        let (key, index) = match (home, subscripts) {
+            (Home::Memory(memory), _) => (memory.key(position, ty), self.element(memory, position, subscripts)),
+            (_, &[Subscript { len, .. }]) if len <= MAX_SELECTED_ELEMENTS => return None,
+            (Home::Constant(ConstantId(first)), &[Subscript { index, stride, len, .. }]) => {
+                (ArrayKey::Constant { first: first + position, stride, len, ty: stored(ty) }, index)
+            }
+            (Home::Given(of), &[Subscript { index, stride, len, .. }]) => {
+                let slots = &self.session.program[of].slots[position as usize..];
+                let [Slot::Parameter(first), Slot::Parameter(second)] = [slots[0], slots[stride as usize]] else {
+                    return None;
+                };
+                (ArrayKey::Parameters { of, first, stride: second - first, len, ty: stored(ty) }, index)
+            }
+            _ => return None,
+        };
+        Some((self.array(key), index))
+    }
+
+    fn element(&mut self, memory: Memory, position: u32, subscripts: &[Subscript]) -> Value {
+        // Here the array's own clamp is the right one.
+        if let &[Subscript { index, len, .. }] = subscripts
+            && len == memory.len()
+        {
+            return index;
+        }
+        let first = self.builder.uint(position / memory.stride);
+        let mut sum = self.builder.uint(0);
+        for &subscript in subscripts {
+            let (index, step) = (self.clamped(subscript), self.builder.uint(subscript.stride / memory.stride));
+            let scaled = self.builder.op(Op::IMul, &[index, step]);
+            sum = self.builder.op(Op::IAdd, &[sum, scaled]);
+        }
+        self.builder.op(Op::IAdd, &[sum, first])
+    }
+
+    fn clamped(&mut self, Subscript { index, len, .. }: Subscript) -> Value {
+        let [first, last] = [0, len - 1].map(|bound| self.builder.uint(bound));
+        let raised = self.builder.op(Op::SMax, &[index, first]);
+        self.builder.op(Op::SMin, &[raised, last])
+    }
+
+    fn array(&mut self, key: ArrayKey) -> ArrayId {
+        let crate::glsl::Session { lowered, unit, program, names, .. } = self.session;
+        *lowered.arrays.entry(key).or_insert_with(|| match key {
+            ArrayKey::Constant { first, stride, len, ty } => {
+                let words = program.constants[first as usize..].iter().step_by(stride as usize).take(len as usize);
+                unit.table("constants", ty, words.copied().collect())
+            }
+            ArrayKey::Parameters { of, first, stride, len, ty } => {
+                let name = names[program[of].name].to_owned();
+                unit.add_array(Array { name, ty, len, storage: Storage::Parameters { first, stride } })
+            }
+            ArrayKey::Memory { memory, ty, .. } => {
+                let name = memory.name.map_or("", |name| &names[name]).to_owned();
+                unit.add_array(Array { name, ty, len: memory.len(), storage: Storage::Sample })
+            }
+        })
+    }
+
+    pub(super) fn write(&mut self, place: &Place, values: &[Value]) -> Checked<()> {
+        let mut values = values.iter().zip(0..);
+        values.try_for_each(|(&value, scalar)| {
+            self.store(place.home, place.position(scalar), &place.subscripts, value, None)
+        })
+    }
+
+    /// Writes one scalar, for the samples for which `only_if` holds.
+    fn store(
+        &mut self,
+        home: Home,
+        position: u32,
+        subscripts: &[Subscript],
+        mut value: Value,
+        only_if: Option<Value>,
+    ) -> Checked<()> {
+        let ty = self.builder.type_of(value);
+        let address = self.address(home, position, ty, subscripts);
+        if let (None, Some((&last, outer))) = (address, subscripts.split_last()) {
+            self.spend(last.len as usize)?;
+            let index = self.clamped(last);
+            return (0..last.len).try_for_each(|n| {
+                let number = self.builder.uint(n);
+                let is_picked = self.builder.op(Op::IEq, &[index, number]);
+                let is_picked = only_if.map_or(is_picked, |inner| self.builder.op(Op::And, &[inner, is_picked]));
+                self.store(home, position + n * last.stride, outer, value, Some(is_picked))
+            });
+        }
+        if let Some(condition) = only_if {
+            let old = self.load(home, position, ty, subscripts)?;
+            value = self.builder.select(condition, value, old);
+        }
+        match (address, home) {
+            (Some((array, index)), _) => {
+                let word = self.word(value);
+                self.builder.store(array, index, word);
+            }
+            (_, Home::Slots(first)) => self.slots[(first + position) as usize] = value,
+            _ => unreachable!("the checker lets only variables be assigned"),
+        }
+        Ok(())
+    }
+
+    /// A value as an array or a port holds it.
+    pub(super) fn word(&mut self, value: Value) -> Value {
+        match self.builder.type_of(value) {
+            Type::Bool => self.convert(value, bvm_vm::Scalar::Bool, bvm_vm::Scalar::Int),
+            _ => value,
+        }
+    }
+}
+
+impl Memory {
+    /// The length of each of its arrays.
+    fn len(self) -> u32 {
+        self.width.div_ceil(self.stride)
+    }
+
+    fn key(self, position: u32, ty: Type) -> ArrayKey {
+        ArrayKey::Memory { memory: self, component: position % self.stride, ty: stored(ty) }
+    }
+}

@@ -1,0 +1,26 @@
+//! Spreads `precise` from a variable to all that its value is computed from within a function.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::super::program::Program;
+use super::super::tree::{Body, Variable};
+
+/// The variables whose assignments must round each operation apart.
+pub fn variables(program: &Program, body: &Body) -> HashSet<Variable> {
+    let is_declared_precise = |variable: &Variable| match *variable {
+        Variable::Local(id) => body.locals[id.0 as usize].usage.precise,
+        Variable::Global(id) => program[id].usage.precise,
+    };
+    let mut pending: Vec<Variable> = body.assignments().map(|(target, _)| target).filter(is_declared_precise).collect();
+    let mut precise = HashSet::new();
+    if pending.is_empty() {
+        return precise;
+    }
+    let mut sources: HashMap<Variable, Vec<_>> = HashMap::new();
+    body.assignments().for_each(|(target, exprs)| sources.entry(target).or_default().push(exprs));
+    while let Some(variable) = pending.pop() {
+        precise.insert(variable);
+        pending.extend(sources.remove(&variable).into_iter().flatten().flat_map(|exprs| body.variables(exprs)));
+    }
+    precise
+}

@@ -1,0 +1,334 @@
+//! Control flow.
+
+use std::rc::Rc;
+
+use bvm_vm::{Label, Op, Type, Value, Word};
+use smallvec::SmallVec;
+
+use super::super::limits::MAX_CONTROL_DEPTH;
+use super::super::tree::{
+    Arm, Case, ExprId, ExprKind, If, LocalId, Loop, Region, Stmt, StmtKind, Switch, Variable, Write,
+};
+use super::places::{Home, Place};
+use super::{Checked, Lowerer};
+use crate::Values;
+use crate::diagnostic::Diagnostic;
+
+/// A chain of `else if` nests while that stays within this depth. A longer one is a block that each arm leaves.
+const MAX_NESTED_ARMS: u32 = 16;
+
+/// The slots that a construct may change, sorted.
+type Changed = SmallVec<[u32; 16]>;
+
+/// Where `break` or `continue` goes, and the slots that it takes along.
+#[derive(Clone)]
+pub struct Target {
+    label: Label,
+    changed: Rc<[u32]>,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn statements(&mut self, statements: &[Stmt]) -> Checked<()> {
+        for statement in statements {
+            if !self.builder.is_reachable() {
+                break;
+            }
+            self.locate(statement.span);
+            match &statement.kind {
+                StmtKind::Expr(expr) => self.value(*expr).map(drop),
+                StmtKind::Declare(local, value) => self.initialise(*local, *value),
+                StmtKind::If(chain) => self.chain(chain),
+                StmtKind::Loop(repeat) => self.repeat(repeat),
+                StmtKind::Switch(switch) => self.switch(switch),
+                StmtKind::Break => self.jump(self.breaks.last().cloned()),
+                StmtKind::Continue => self.jump(self.continues.last().cloned()),
+                StmtKind::Discard => self.discard(),
+                StmtKind::Return(None) => self.leave(Values::new()),
+                StmtKind::Return(Some(value)) => self.value(*value).and_then(|value| self.leave(value)),
+            }?;
+        }
+        Ok(())
+    }
+
+    fn initialise(&mut self, id: LocalId, value: Option<ExprId>) -> Checked<()> {
+        let Some(value) = value else { return self.declare(id, None) };
+        if let ExprKind::Constant(constant) = self.body[value].kind
+            && !self.body.locals[id.0 as usize].usage.written
+            && self.locals[id.0 as usize].is_none()
+        {
+            self.locals[id.0 as usize] = Some(Home::Constant(constant));
+            return Ok(());
+        }
+        let values = self.computing(Some(Variable::Local(id)), |it| it.value(value))?;
+        self.declare(id, Some(values))
+    }
+
+    pub(super) fn leave(&mut self, mut results: Values) -> Checked<()> {
+        for (variable, width) in self.returns.variables.clone() {
+            results.extend(self.read(&self.place_of(variable))?.into_iter().take(width as usize));
+        }
+        results.extend(self.returns.discards.then(|| self.builder.bool(false)));
+        if self.returns.is_entry {
+            results.iter_mut().for_each(|result| *result = self.word(*result));
+        }
+        self.builder.ret(&results);
+        Ok(())
+    }
+
+    /// Returns zeros and a raised flag, at which every caller does the same.
+    pub(super) fn discard(&mut self) -> Checked<()> {
+        self.spend(self.returns.types.len())?;
+        let Some((&flag, others)) = self.returns.types.split_last() else { unreachable!("the flag is a result") };
+        let mut results: Values = others.iter().map(|&ty| self.builder.zero(ty)).collect();
+        results.push(self.builder.constant(flag, if flag == Type::Bool { true.to_word() } else { 1 }));
+        self.builder.ret(&results);
+        Ok(())
+    }
+
+    /// The slots of variables declared so far that the writes of a region may change.
+    pub(super) fn changed(&mut self, region: Region) -> Checked<Changed> {
+        let mut changed = Changed::new();
+        for write in &self.body.writes[region.start as usize..region.end as usize] {
+            let before = changed.len();
+            match write {
+                Write::Place(target, _) => self.add_slots(self.extent(*target).map(|(place, _)| place), &mut changed),
+                Write::Call(callee) => {
+                    for &global in self.session.program[*callee].effects.iter().flat_map(|effects| &effects.writes) {
+                        self.add_slots(self.find_place(Variable::Global(global)), &mut changed);
+                    }
+                }
+            }
+            self.spend(1 + changed.len() - before)?;
+        }
+        changed.sort_unstable();
+        changed.dedup();
+        Ok(changed)
+    }
+
+    /// The smallest part of a variable that is sure to hold a target, and whether that is the target itself.
+    fn extent(&self, target: ExprId) -> Option<(Place, bool)> {
+        match self.body[target].kind {
+            ExprKind::Variable(variable) => Some((self.find_place(variable)?, true)),
+            ExprKind::Index(base, _) => Some((self.extent(base)?.0, false)),
+            part @ (ExprKind::Part(base, _) | ExprKind::Swizzle(base, _)) => {
+                let (mut place, is_exact) = self.extent(base)?;
+                if is_exact {
+                    place.narrow(part, self.body[target].ty);
+                }
+                Some((place, is_exact))
+            }
+            _ => None,
+        }
+    }
+
+    fn add_slots(&self, place: Option<Place>, changed: &mut Changed) {
+        if let Some(place @ Place { home: Home::Slots(first), .. }) = place {
+            changed.extend((0..self.width(place.ty)).map(|scalar| first + place.position(scalar)));
+        }
+    }
+
+    fn gather(&mut self, slots: &[u32]) -> Checked<Values> {
+        self.spend(slots.len())?;
+        Ok(slots.iter().map(|&slot| self.slots[slot as usize]).collect())
+    }
+
+    fn scatter(&mut self, slots: &[u32], values: &[Value]) {
+        slots.iter().zip(values).for_each(|(&slot, &value)| self.slots[slot as usize] = value);
+    }
+
+    fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        if self.depth == MAX_CONTROL_DEPTH {
+            let message = format!("branches and loops may be nested at most {MAX_CONTROL_DEPTH} deep");
+            return self.session.fail(Diagnostic::error(self.span, message));
+        }
+        self.depth += 1;
+        let result = run(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Runs one of two sides, and merges their values and the slots that they change.
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        changed: &[u32],
+        then: impl FnOnce(&mut Self) -> Checked<Values>,
+        otherwise: impl FnOnce(&mut Self) -> Checked<Values>,
+    ) -> Checked<Values> {
+        if let Some(word) = self.builder.as_constant(condition) {
+            return if bool::from_word(word) { self.nested(then) } else { self.nested(otherwise) };
+        }
+        let before = self.gather(changed)?;
+        self.builder.begin_if(condition);
+        let mut if_true = self.nested(then)?;
+        let width = if_true.len();
+        if_true.extend(self.gather(changed)?);
+        self.scatter(changed, &before);
+        self.builder.begin_else();
+        let mut if_false = self.nested(otherwise)?;
+        if_false.extend(self.gather(changed)?);
+        let mut merged = self.builder.end_if(&if_true, &if_false);
+        self.scatter(changed, &merged[width..]);
+        merged.truncate(width);
+        Ok(merged)
+    }
+
+    pub(super) fn when(
+        &mut self,
+        condition: Value,
+        changed: &[u32],
+        then: impl FnOnce(&mut Self) -> Checked<()>,
+    ) -> Checked<()> {
+        self.branch(condition, changed, |it| then(it).map(|()| Values::new()), |_| Ok(Values::new())).map(drop)
+    }
+
+    /// Runs code that can jump to its own end.
+    fn block(&mut self, changed: Rc<[u32]>, run: impl FnOnce(&mut Self, &Target) -> Checked<()>) -> Checked<()> {
+        let end = Target { label: self.builder.begin_loop(&[]).0, changed };
+        self.nested(|it| run(it, &end))?;
+        self.jump(Some(end.clone()))?;
+        self.end_loop(&end);
+        Ok(())
+    }
+
+    fn end_loop(&mut self, end: &Target) {
+        let results = self.builder.end_loop();
+        self.scatter(&end.changed, &results);
+    }
+
+    fn jump(&mut self, target: Option<Target>) -> Checked<()> {
+        let Target { label, changed } = target.expect("the checker saw what encloses a jump");
+        let values = self.gather(&changed)?;
+        self.builder.break_loop(label, &values);
+        Ok(())
+    }
+
+    pub(super) fn break_unless(&mut self, condition: Value, label: Label, results: &[Value]) {
+        self.builder.begin_if(condition);
+        self.builder.begin_else();
+        self.builder.break_loop(label, results);
+        self.builder.end_if(&[], &[]);
+    }
+
+    fn test(&mut self, arm: &Arm) -> Checked<Value> {
+        self.locate(arm.span);
+        self.scalar(arm.condition)
+    }
+
+    fn chain(&mut self, If { arms, otherwise, writes }: &If) -> Checked<()> {
+        let changed = self.changed(*writes)?;
+        if arms.len() == 1 || self.depth as usize + arms.len() <= MAX_NESTED_ARMS as usize {
+            return self.nested_arms(arms, otherwise, &changed).map(drop);
+        }
+        let mut first = Some(self.test(&arms[0])?);
+        self.block(changed[..].into(), |it, end| {
+            for arm in arms {
+                let condition = first.take().map_or_else(|| it.test(arm), Ok)?;
+                let changed = it.changed(arm.writes)?;
+                it.when(condition, &changed, |it| it.statements(&arm.body).and_then(|()| it.jump(Some(end.clone()))))?;
+                if !it.builder.is_reachable() {
+                    break;
+                }
+            }
+            it.statements(otherwise)
+        })
+    }
+
+    fn nested_arms(&mut self, arms: &[Arm], otherwise: &[Stmt], changed: &[u32]) -> Checked<Values> {
+        let Some((arm, rest)) = arms.split_first() else { return self.statements(otherwise).map(|()| Values::new()) };
+        let condition = self.test(arm)?;
+        let then = |it: &mut Self| it.statements(&arm.body).map(|()| Values::new());
+        self.branch(condition, changed, then, |it| it.nested_arms(rest, otherwise, changed))
+    }
+
+    /// `continue` leaves a block around the body rather than start the next round, so that every sample that is still
+    /// in the loop takes the step together, and a counter stays uniform.
+    fn repeat(&mut self, repeat: &Loop) -> Checked<()> {
+        let (span, changed) = (self.span, Rc::<[u32]>::from(&self.changed(repeat.writes)?[..]));
+        let initial = self.gather(&changed)?;
+        let (label, carried) = self.builder.begin_loop(&initial);
+        self.scatter(&changed, &carried);
+        let end = Target { label, changed };
+        self.breaks.push(end.clone());
+        self.nested(|it| {
+            it.test_loop(repeat.condition.filter(|_| !repeat.tests_last), &end)?;
+            it.loop_body(repeat, &end)?;
+            it.locate(span);
+            if it.builder.is_reachable() {
+                repeat.step.map(|step| it.value(step)).transpose()?;
+                it.test_loop(repeat.condition.filter(|_| repeat.tests_last), &end)?;
+            }
+            Ok(())
+        })?;
+        self.breaks.pop();
+        let next = self.gather(&end.changed)?;
+        self.builder.continue_loop(label, &next);
+        self.end_loop(&end);
+        Ok(())
+    }
+
+    fn loop_body(&mut self, repeat: &Loop, end: &Target) -> Checked<()> {
+        let run = |it: &mut Self, next: &Target| {
+            it.continues.push(next.clone());
+            it.statements(&repeat.body)?;
+            it.continues.pop();
+            Ok(())
+        };
+        if repeat.continues { self.block(end.changed.clone(), run) } else { run(self, end) }
+    }
+
+    fn test_loop(&mut self, condition: Option<ExprId>, end: &Target) -> Checked<()> {
+        if let Some(condition) = condition {
+            let (condition, results) = (self.scalar(condition)?, self.gather(&end.changed)?);
+            self.break_unless(condition, end.label, &results);
+        }
+        Ok(())
+    }
+
+    /// A block with one `if` for each case, which a sample enters if it matches or fell out of the case before.
+    fn switch(&mut self, Switch { selector, cases, writes }: &Switch) -> Checked<()> {
+        let selector = self.scalar(*selector)?;
+        // A variable that one case declares is seen by those after it.
+        for statement in cases.iter().rev().skip(1).flat_map(|case| &case.body) {
+            if let StmtKind::Declare(local, _) = statement.kind {
+                self.declare(local, None)?;
+            }
+        }
+        let changed = self.changed(*writes)?;
+        self.block(changed[..].into(), |it, end| {
+            it.breaks.push(end.clone());
+            let mut falls_in = it.builder.bool(false);
+            for (position, case) in cases.iter().enumerate() {
+                if it.builder.is_reachable() {
+                    falls_in = it.case(case, &cases[position + 1..], selector, falls_in)?;
+                }
+            }
+            it.breaks.pop();
+            Ok(())
+        })
+    }
+
+    /// Lowers one case, and tells which samples fall through to the next.
+    fn case(&mut self, case: &Case, later: &[Case], selector: Value, falls_in: Value) -> Checked<Value> {
+        // A sample that matched an earlier case and has not left is falling through anyway.
+        let enters = if case.is_default {
+            let skips = self.matches(selector, later.iter().flat_map(|case| &case.values));
+            self.builder.op(Op::Not, &[skips])
+        } else {
+            let matches = self.matches(selector, &case.values);
+            self.builder.op(Op::Or, &[falls_in, matches])
+        };
+        let (changed, mut falls_out) = (self.changed(case.writes)?, false);
+        self.when(enters, &changed, |it| it.statements(&case.body).map(|()| falls_out = it.builder.is_reachable()))?;
+        Ok(if falls_out { enters } else { self.builder.bool(false) })
+    }
+
+    fn matches<'v>(&mut self, selector: Value, labels: impl IntoIterator<Item = &'v u32>) -> Value {
+        let none = self.builder.bool(false);
+        labels.into_iter().fold(none, |so_far, &label| {
+            let label = self.builder.uint(label);
+            let equal = self.builder.op(Op::IEq, &[selector, label]);
+            self.builder.op(Op::Or, &[so_far, equal])
+        })
+    }
+}

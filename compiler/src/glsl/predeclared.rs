@@ -1,0 +1,174 @@
+//! The variables that a shader has without declaring them: GLSL's own, and Shadertoy's.
+
+use bvm_vm::{Role, TextureKind, Word};
+
+use super::Session;
+use super::program::GlobalKind::{Input, Output, Uniform};
+use super::program::Stage::{Fragment, Vertex};
+use super::program::{Global, GlobalId, GlobalKind, Stage};
+use super::types::Ty;
+use crate::source::Span;
+use crate::syntax::Version;
+
+const DRAW_BUFFERS: u32 = 8;
+const TEXTURE_COORDINATES: u32 = 8;
+const CHANNELS: u32 = 4;
+
+/// Which shaders have a variable.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Always,
+    /// From ES 3.00 and 1.30 on.
+    Modern,
+    /// In ES 1.00 and on the desktop.
+    Legacy,
+    /// From OpenGL's fixed-function pipeline, which old engines' shaders read.
+    Desktop,
+    Shadertoy,
+}
+
+pub struct Predeclared {
+    pub name: &'static str,
+    ty: Ty,
+    /// Its length, if it is an array.
+    len: Option<u32>,
+    kind: GlobalKind,
+    stage: Option<Stage>,
+    scope: Scope,
+}
+
+const fn variable(name: &'static str, ty: Ty, kind: GlobalKind, stage: Stage, scope: Scope) -> Predeclared {
+    Predeclared { name, ty, len: None, kind, stage: Some(stage), scope }
+}
+
+const fn uniform(name: &'static str, ty: Ty, scope: Scope) -> Predeclared {
+    Predeclared { name, ty, len: None, kind: Uniform, stage: None, scope }
+}
+
+const fn array(element: Predeclared, len: u32) -> Predeclared {
+    Predeclared { len: Some(len), ..element }
+}
+
+pub const FRAG_COORD: &Predeclared = &VARIABLES[0];
+pub const FRAG_COLOR: &Predeclared = &VARIABLES[1];
+pub const FRAG_DATA: &Predeclared = &VARIABLES[2];
+pub const POSITION: &Predeclared = &VARIABLES[3];
+
+const VARIABLES: &[Predeclared] = &[
+    variable("gl_FragCoord", Ty::VEC4, Input, Fragment, Scope::Always),
+    variable("gl_FragColor", Ty::VEC4, Output, Fragment, Scope::Legacy),
+    array(variable("gl_FragData", Ty::VEC4, Output, Fragment, Scope::Legacy), DRAW_BUFFERS),
+    variable("gl_Position", Ty::VEC4, Output, Vertex, Scope::Always),
+    variable("gl_FrontFacing", Ty::BOOL, Input, Fragment, Scope::Always),
+    variable("gl_PointCoord", Ty::VEC2, Input, Fragment, Scope::Always),
+    variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Modern),
+    variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Desktop),
+    variable("gl_PointSize", Ty::FLOAT, Output, Vertex, Scope::Always),
+    variable("gl_VertexID", Ty::INT, Input, Vertex, Scope::Modern),
+    variable("gl_InstanceID", Ty::INT, Input, Vertex, Scope::Modern),
+    variable("gl_Vertex", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_Normal", Ty::VEC3, Input, Vertex, Scope::Desktop),
+    variable("gl_Color", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_Color", Ty::VEC4, Input, Fragment, Scope::Desktop),
+    variable("gl_MultiTexCoord0", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord1", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_FrontColor", Ty::VEC4, Output, Vertex, Scope::Desktop),
+    array(variable("gl_TexCoord", Ty::VEC4, Output, Vertex, Scope::Desktop), TEXTURE_COORDINATES),
+    array(variable("gl_TexCoord", Ty::VEC4, Input, Fragment, Scope::Desktop), TEXTURE_COORDINATES),
+    uniform("gl_ModelViewMatrix", Ty::matrix(4, 4), Scope::Desktop),
+    uniform("gl_ProjectionMatrix", Ty::matrix(4, 4), Scope::Desktop),
+    uniform("gl_ModelViewProjectionMatrix", Ty::matrix(4, 4), Scope::Desktop),
+    uniform("gl_NormalMatrix", Ty::matrix(3, 3), Scope::Desktop),
+    uniform("iResolution", Ty::VEC3, Scope::Shadertoy),
+    uniform("iTime", Ty::FLOAT, Scope::Shadertoy),
+    uniform("iTimeDelta", Ty::FLOAT, Scope::Shadertoy),
+    uniform("iFrame", Ty::INT, Scope::Shadertoy),
+    uniform("iFrameRate", Ty::FLOAT, Scope::Shadertoy),
+    uniform("iMouse", Ty::VEC4, Scope::Shadertoy),
+    uniform("iDate", Ty::VEC4, Scope::Shadertoy),
+    uniform("iSampleRate", Ty::FLOAT, Scope::Shadertoy),
+    array(uniform("iChannelTime", Ty::FLOAT, Scope::Shadertoy), CHANNELS),
+    array(uniform("iChannelResolution", Ty::VEC3, Scope::Shadertoy), CHANNELS),
+    uniform("iChannel0", Ty::Sampler(TextureKind::Flat), Scope::Shadertoy),
+    uniform("iChannel1", Ty::Sampler(TextureKind::Flat), Scope::Shadertoy),
+    uniform("iChannel2", Ty::Sampler(TextureKind::Flat), Scope::Shadertoy),
+    uniform("iChannel3", Ty::Sampler(TextureKind::Flat), Scope::Shadertoy),
+];
+
+/// The value of a built-in constant: at least what ES 3.00 promises.
+pub fn constant(name: &str) -> Option<i32> {
+    Some(match name.strip_prefix("gl_")? {
+        "MaxDrawBuffers" => DRAW_BUFFERS as i32,
+        "MaxTextureCoords" => TEXTURE_COORDINATES as i32,
+        "MaxVertexAttribs" | "MaxTextureImageUnits" | "MaxVertexTextureImageUnits" => 16,
+        "MaxVaryingVectors" | "MaxVertexOutputVectors" | "MaxFragmentInputVectors" => 16,
+        "MaxCombinedTextureImageUnits" => 32,
+        "MaxVertexUniformVectors" | "MaxFragmentUniformVectors" => 1024,
+        "MinProgramTexelOffset" => -8,
+        "MaxProgramTexelOffset" => 7,
+        _ => return None,
+    })
+}
+
+/// The variables of this name in any kind of shader. Old Shadertoy shaders know the time by another name.
+pub fn named(name: &str) -> impl Iterator<Item = &'static Predeclared> {
+    let name = if name == "iGlobalTime" { "iTime" } else { name };
+    VARIABLES.iter().filter(move |variable| variable.name == name)
+}
+
+pub fn all() -> impl Iterator<Item = &'static Predeclared> {
+    VARIABLES.iter()
+}
+
+impl Predeclared {
+    pub fn is_shadertoy(&self) -> bool {
+        self.scope == Scope::Shadertoy
+    }
+
+    /// Why a shader lacks it, if it does.
+    pub fn why_missing(&self, version: Version, stage: Stage, shadertoy: bool) -> Option<&'static str> {
+        match self.scope {
+            Scope::Shadertoy if !shadertoy => {
+                Some("Shadertoy's uniforms come with `mainImage`, when there is no `main`")
+            }
+            _ if self.stage == Some(Vertex) && stage != Vertex => Some("it belongs to vertex shaders, named `*.vert`"),
+            _ if self.stage == Some(Fragment) && stage != Fragment => Some("it belongs to fragment shaders"),
+            Scope::Modern if !version.has(300, 130) => Some("it needs `#version 300 es` or `#version 130`"),
+            Scope::Legacy if version.is_es() && version != Version::Es(100) => {
+                Some("GLSL ES 3.00 removed it; declare an `out` variable in its place")
+            }
+            Scope::Desktop if version.is_es() => Some("only desktop GLSL has it"),
+            _ => None,
+        }
+    }
+}
+
+impl Session<'_> {
+    /// The global for a predeclared variable, which is made on first use.
+    pub(super) fn predeclare(&mut self, variable: &Predeclared, span: Span) -> GlobalId {
+        let name = self.names.intern(variable.name);
+        if let Some(&id) = self.program.global_names.get(&name) {
+            return id;
+        }
+        let ty = variable.len.map_or(variable.ty, |len| self.program.types.array(variable.ty, len));
+        let mut global = Global::new(name, span, ty, variable.kind);
+        // What the rasteriser would supply is optional.
+        let default = match variable.name {
+            "gl_FrontFacing" => Some(true.to_word()),
+            "gl_PointCoord" | "gl_InstanceID" | "gl_TexCoord" => Some(0),
+            _ => None,
+        };
+        let width = self.program.types.width(ty) as usize;
+        global.initial = default.map(|word| self.program.add_constant(std::iter::repeat_n(word, width)));
+        global.undecided = matches!(ty, Ty::Sampler(_));
+        if variable.name == "gl_VertexID" {
+            global.role = Role::SampleIndex;
+        }
+        self.program.add_global(global)
+    }
+
+    /// The global of a predeclared variable, if the shader uses it.
+    pub(super) fn predeclared(&self, variable: &Predeclared) -> Option<GlobalId> {
+        self.program.global_names.get(&self.names.get(variable.name)?).copied()
+    }
+}

@@ -1,0 +1,251 @@
+//! The functions, globals and constants that the files of one program share.
+
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use bvm_vm::{Role, TextureSlot};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::library::Instance;
+use super::tree::{Body, ConstantId, Usage};
+use super::types::{Ty, Types};
+use crate::source::Span;
+use crate::syntax::Symbol;
+
+/// An array that is indexed at run time stays in registers, behind selects, up to this many scalars.
+const MAX_SELECTED_SCALARS: u32 = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Fragment,
+    Vertex,
+}
+
+/// Files whose functions link to each other. A shader has one; each file of nodes has its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Namespace(pub(super) u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionRef(pub(super) u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(pub u32);
+
+#[derive(Default)]
+pub struct Program {
+    pub stage: Stage,
+    /// Whether it starts at `mainImage`, and so has Shadertoy's uniforms.
+    pub shadertoy: bool,
+    pub types: Types,
+    /// The words of every constant.
+    pub constants: Vec<u32>,
+    pub functions: Vec<Function>,
+    /// The functions that the program's files declare, as opposed to the library's.
+    pub overloads: HashMap<(Namespace, Symbol), SmallVec<[FunctionRef; 2]>>,
+    pub globals: Vec<Global>,
+    pub global_names: HashMap<Symbol, GlobalId>,
+    /// Each uniform sampler, and its texture's number once code has used it. An unused one need not be bound.
+    pub samplers: Vec<(TextureSlot, Option<u32>)>,
+    /// How many elements of `gl_FragData` are outputs.
+    pub draw_buffers: u32,
+    /// For each file, the assignments of the globals whose initialisers are not constant.
+    pub initialisers: Vec<Rc<Body>>,
+}
+
+impl Program {
+    pub fn add_constant(&mut self, words: impl IntoIterator<Item = u32>) -> ConstantId {
+        let id = ConstantId(self.constants.len() as u32);
+        self.constants.extend(words);
+        id
+    }
+
+    pub fn words(&self, constant: ConstantId, ty: Ty) -> &[u32] {
+        &self.constants[constant.0 as usize..][..self.types.width(ty) as usize]
+    }
+
+    pub fn add_function(&mut self, function: Function) -> FunctionRef {
+        self.functions.push(function);
+        FunctionRef(self.functions.len() as u32 - 1)
+    }
+
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        let id = GlobalId(self.globals.len() as u32);
+        self.global_names.insert(global.name, id);
+        self.globals.push(global);
+        id
+    }
+
+    /// Whether a variable is kept in per-sample arrays rather than as scalars.
+    pub fn needs_memory(&self, ty: Ty, usage: Usage) -> bool {
+        usage.indexed && self.types.width(ty) > MAX_SELECTED_SCALARS
+    }
+
+    /// Whether a global is handed from function to function, as arguments and results.
+    pub fn is_threaded(&self, id: GlobalId) -> bool {
+        self[id].usage.written && !self.needs_memory(self[id].ty, self[id].usage)
+    }
+}
+
+macro_rules! index_by {
+    ($id:ty => $field:ident: $item:ty) => {
+        impl Index<$id> for Program {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Program {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+    };
+}
+
+index_by!(FunctionRef => functions: Function);
+index_by!(GlobalId => globals: Global);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    In,
+    Out,
+    InOut,
+}
+
+impl Direction {
+    pub fn is_input(self) -> bool {
+        self != Direction::Out
+    }
+
+    pub fn is_output(self) -> bool {
+        self != Direction::In
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Param {
+    pub name: Option<Symbol>,
+    pub ty: Ty,
+    pub direction: Direction,
+    pub constant: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub params: SmallVec<[Param; 4]>,
+    pub result: Ty,
+}
+
+impl Signature {
+    /// The types of the `in` and `inout` parameters.
+    pub fn inputs(&self) -> impl Iterator<Item = Ty> {
+        self.params.iter().filter(|param| param.direction.is_input()).map(|param| param.ty)
+    }
+
+    /// The types of the `out` and `inout` parameters.
+    pub fn outputs(&self) -> impl Iterator<Item = Ty> {
+        self.params.iter().filter(|param| param.direction.is_output()).map(|param| param.ty)
+    }
+
+    pub fn takes_same_types(&self, other: &Signature) -> bool {
+        self.params.iter().map(|param| param.ty).eq(other.params.iter().map(|param| param.ty))
+    }
+
+    /// Whether it gives the same results as another of the same parameter types.
+    pub fn agrees_with(&self, other: &Signature) -> bool {
+        self.result == other.result && self.params.iter().zip(&other.params).all(|(a, b)| a.direction == b.direction)
+    }
+}
+
+pub struct Function {
+    pub name: Symbol,
+    /// Its name in its definition or, until there is one, in its first prototype.
+    pub span: Span,
+    /// The whole text of its definition.
+    pub definition: Option<Span>,
+    pub signature: Rc<Signature>,
+    pub precise: bool,
+    /// A library function's is checked when it is first lowered.
+    pub body: Option<Rc<Body>>,
+    pub library: Option<Instance>,
+    /// Linking works these out. A library function has none.
+    pub effects: Option<Rc<Effects>>,
+}
+
+impl Function {
+    pub fn new(name: Symbol, span: Span, signature: Signature) -> Function {
+        let (definition, precise, body, library, effects) = Default::default();
+        Function { name, span, definition, signature: Rc::new(signature), precise, body, library, effects }
+    }
+}
+
+/// What a function and its callees do besides giving results.
+#[derive(Default)]
+pub struct Effects {
+    /// The threaded globals that it reads or writes, in order. They follow its arguments.
+    pub uses: Vec<GlobalId>,
+    /// Those that it writes. They follow its results.
+    pub writes: Vec<GlobalId>,
+    /// If so, its last result says whether it did.
+    pub discards: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalKind {
+    Private,
+    Input,
+    Uniform,
+    Output,
+}
+
+impl GlobalKind {
+    pub fn describe(self) -> &'static str {
+        match self {
+            GlobalKind::Private => "a plain global",
+            GlobalKind::Input => "an input",
+            GlobalKind::Uniform => "a uniform",
+            GlobalKind::Output => "an output",
+        }
+    }
+}
+
+pub struct Global {
+    /// For a block with an instance name, the block's name.
+    pub name: Symbol,
+    /// Its first declaration or, if it is built in, its first use.
+    pub span: Span,
+    pub ty: Ty,
+    pub kind: GlobalKind,
+    /// Whether it has an initialiser, constant or not.
+    pub initialised: bool,
+    pub initial: Option<ConstantId>,
+    /// Whether any code names it.
+    pub mentioned: bool,
+    /// Whether it is one of Shadertoy's channels, and no call has yet shown which kind of sampler.
+    pub undecided: bool,
+    pub usage: Usage,
+    pub location: Option<u32>,
+    pub role: Role,
+    /// For an input or uniform, the slot of each scalar once the ports are laid out.
+    pub slots: Vec<Slot>,
+}
+
+impl Global {
+    pub fn new(name: Symbol, span: Span, ty: Ty, kind: GlobalKind) -> Global {
+        let (initialised, initial, mentioned, undecided, usage, location, role, slots) = Default::default();
+        Global { name, span, ty, kind, initialised, initial, mentioned, undecided, usage, location, role, slots }
+    }
+}
+
+/// Where the host puts one scalar of an input or uniform.
+#[derive(Clone, Copy, Debug)]
+pub enum Slot {
+    Input(u32),
+    Parameter(u32),
+    /// An index into [`Program::samplers`].
+    Sampler(u32),
+}
