@@ -6,7 +6,7 @@ use bvm_vm::{DefaultFloatState, FunctionId, Module, Verified};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{FileId, MAX_SOURCE_BYTES, SourceMap};
-use crate::{Options, Source, Unit, passes};
+use crate::{Options, Outputs, Source, Unit, passes};
 
 /// A program that compiled.
 #[derive(Debug)]
@@ -48,9 +48,18 @@ pub fn optimize(module: &Verified) -> Result<Verified, Error> {
 /// Folds parameters into finished bytecode, which then lacks them. Each is given as its position in
 /// [`Module::parameters`] and one word per component. The results are those that these values always gave.
 pub fn specialize(module: &Verified, parameters: &[(usize, Vec<u32>)]) -> Result<Verified, Error> {
+    transform(module, |module| passes::specialize(module, parameters))
+}
+
+/// Keeps only some outputs of finished bytecode, and the work that they need.
+pub fn select_outputs(module: &Verified, outputs: &Outputs) -> Result<Verified, Error> {
+    transform(module, |module| passes::select_outputs(module, outputs))
+}
+
+fn transform(module: &Verified, pass: impl FnOnce(Module) -> Result<Module, Diagnostic>) -> Result<Verified, Error> {
     let _float_state = DefaultFloatState::enter();
-    let specialized = passes::specialize(Module::clone(module), parameters).and_then(verify);
-    specialized.map_err(|diagnostic| Error(diagnostic.render(&SourceMap::default())))
+    let transformed = pass(Module::clone(module)).and_then(verify);
+    transformed.map_err(|diagnostic| Error(diagnostic.render(&SourceMap::default())))
 }
 
 fn build(

@@ -15,7 +15,7 @@ mod source;
 mod syntax;
 mod unit;
 
-pub use compile::{Compiled, Error, compile, optimize, specialize};
+pub use compile::{Compiled, Error, compile, optimize, select_outputs, specialize};
 pub use options::{Loader, Options, Outputs, Source};
 
 use builder::{Builder, Values};

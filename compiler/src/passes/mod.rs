@@ -10,13 +10,14 @@ mod liveness;
 mod promote;
 mod prune;
 mod rewrite;
+mod sink;
 mod textures;
 mod unroll;
 
 use bvm_vm::{FunctionId, Module, Uniformity, Violation};
 
 use crate::diagnostic::Diagnostic;
-use crate::{Options, Unit};
+use crate::{Options, Outputs, Unit};
 use inline::Plan;
 use prune::Copies;
 use rewrite::Round;
@@ -35,6 +36,13 @@ pub fn finish(mut unit: Unit, entry: FunctionId, options: &Options) -> Result<Mo
     Ok(unit.module)
 }
 
+/// Keeps only some outputs of a module, and what they need.
+pub fn select_outputs(module: Module, outputs: &Outputs) -> Result<Module, Diagnostic> {
+    let unit = Unit::of(module);
+    let entry = unit.last();
+    finish(unit, entry, &Options { outputs: outputs.clone(), optimize: false, ..Options::default() })
+}
+
 /// Folds parameters into a module, and optimises it.
 pub fn specialize(mut module: Module, parameters: &[(usize, Vec<u32>)]) -> Result<Module, Diagnostic> {
     interface::fix_parameters(&mut module, parameters)?;
@@ -50,6 +58,7 @@ fn optimize(unit: &mut Unit) {
     let unroll_growth = &mut { cost::UNROLL_MODULE_GROWTH };
     let plan = Plan::new(unit, cost::INLINE_MODULE_GROWTH);
     rewrite(unit, Round { plan, unroll_growth, uniformity: None });
+    sink::run(unit);
     promote::run(&mut unit.module);
     loop {
         // Only now, with callees in place and dead code gone, is it known what a branch costs.

@@ -1,7 +1,7 @@
 //! Drops the textures that are never read, so that a host need not bind them.
 //!
 //! A sampler is a constant that reaches a fetch directly or through arguments. A program that computes one in any other
-//! way keeps all its textures.
+//! way, or does anything else with such an argument, keeps all its textures.
 
 use bvm_vm::{Expr, Function, Inst, InstKind, Module, SiteId, Type, Value};
 
@@ -17,22 +17,35 @@ pub fn drop_unread(module: &mut Module) {
     let mut is_known = true;
     for function in &mut module.functions {
         let (constants, params) = (Constants::of(function), function.params.clone());
-        let mut samplers = Mask::from_elem(false, params.len());
+        let mut uses_as_sampler = vec![0; params.len()];
         for_each_sampler(function, &sampler_params, |&mut sampler| {
             match (constants.get(sampler).and_then(|slot| read.get_mut(slot as usize)), params.binary_search(&sampler))
             {
                 (Some(read), _) => *read = true,
-                (_, Ok(position)) => samplers[position] = true,
+                (_, Ok(position)) => uses_as_sampler[position] += 1,
                 _ => is_known = false,
             }
         });
-        sampler_params.push(samplers);
+        if uses_as_sampler.iter().any(|&uses| uses > 0) {
+            let uses = count_uses(function);
+            is_known &= params.iter().zip(&uses_as_sampler).all(|(param, &n)| n == 0 || n == uses[param.index()]);
+        }
+        sampler_params.push(uses_as_sampler.iter().map(|&uses| uses > 0).collect());
     }
     if is_known && read.contains(&false) {
         let slots = renumbering(read.iter().copied());
         module.functions.iter_mut().for_each(|function| renumber(function, &sampler_params, &slots));
         retain_positions(&mut module.textures, &read);
     }
+}
+
+fn count_uses(function: &Function) -> Vec<u32> {
+    let mut uses = vec![0; function.types.len()];
+    function.body.walk(&mut |block| {
+        block.insts.iter().for_each(|inst| inst.kind.for_each_operand(|operand| uses[operand.index()] += 1));
+        block.operands.iter().for_each(|operand| uses[operand.index()] += 1);
+    });
+    uses
 }
 
 /// Gives samplers constants of their own, since the old ones may also serve as plain numbers.

@@ -1,6 +1,6 @@
-//! Fixing parameters.
+//! Fixing parameters and choosing outputs.
 
-use bvm_compiler::specialize;
+use bvm_compiler::{Outputs, select_outputs, specialize};
 
 use crate::{load, run};
 
@@ -39,4 +39,34 @@ fn parameters_that_cannot_be_fixed_are_refused() {
     assert!(refusal(1, &[0]).contains("`weights` is indexed at run time"));
     assert!(refusal(4, &[0]).contains("no parameter 4"));
     assert!(refusal(0, &[0, 0]).contains("with 2 components"));
+}
+
+const TWO_TEXTURES: &str = "bvm graph
+    output bark: int
+    output moss: int[2]
+    texture bark: 2d
+    texture moss: 2d
+    fn @first_word(%sampler: i32) -> i32 {
+        %word = fetch i32 %sampler, 0
+        return %word
+    }
+    fn @main() -> i32, i32, i32 {
+        %zero = 0
+        %one = 1
+        %bark: i32 = call @first_word(%zero)
+        %moss: i32 = call @first_word(%one)
+        return %bark, %moss, %one
+    }";
+
+#[test]
+fn a_texture_goes_with_the_only_output_that_reads_it() {
+    let module = select_outputs(&load(TWO_TEXTURES), &Outputs::Named(vec!["moss".into()])).unwrap();
+    assert_eq!(module.textures.iter().map(|texture| &texture.name).collect::<Vec<_>>(), ["moss"]);
+    assert_eq!(crate::run_with_textures(&module, &[], &[], &[&[7], &[9]]), [[7], [1]]);
+}
+
+#[test]
+fn an_unknown_output_is_refused_with_a_hint() {
+    let error = select_outputs(&load(TWO_TEXTURES), &Outputs::Named(vec!["mosss".into()])).unwrap_err().to_string();
+    assert!(error.contains("no output named `mosss`") && error.contains("did you mean `moss`?"), "{error}");
 }

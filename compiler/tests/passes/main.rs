@@ -1,13 +1,15 @@
-//! Tests of the passes: that they do their job, and change no bit.
+//! Tests of the passes: that they do their job, that optimising changes no bit, and that derivatives are right.
 
 mod algebra;
+mod derivatives;
 mod files;
 mod interface;
+mod run;
 
-use std::sync::atomic::AtomicBool;
-
-use bvm_vm::{Bindings, Column, Kernel, Port, Reference, TILE, Type, Verified, Workspace};
+use bvm_vm::{Port, Type, Verified};
 use fastrand::Rng;
+
+use run::{run, run_with_textures};
 
 const EDGE_FLOATS: [f32; 16] = [
     0.0,
@@ -43,19 +45,6 @@ fn edge_word(rng: &mut Rng, ty: Type) -> u32 {
 
 fn load(text: &str) -> Verified {
     bvm_vm::verify(bvm_vm::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"))).unwrap()
-}
-
-/// The output columns for these input columns.
-fn run(module: &Verified, inputs: &[Vec<u32>], parameters: &[u32]) -> Vec<Vec<u32>> {
-    let count = inputs.first().map_or(1, Vec::len);
-    let column = |words: &Vec<u32>| Column(std::array::from_fn(|sample| words[sample.min(count - 1)]));
-    let outputs = vec![Column([0; TILE]); Port::slot_count(&module.outputs)];
-    let mut workspace = Workspace { inputs: inputs.iter().map(column).collect(), outputs, scratch: Vec::new() };
-    let (kernel, bindings) =
-        (Reference::new(module), Bindings { parameters, textures: &[], cancel: &AtomicBool::new(false) });
-    kernel.prepare(&bindings, &mut workspace).unwrap();
-    kernel.run(&bindings, &mut workspace, count).unwrap();
-    workspace.outputs.iter().map(|column| column.0[..count].to_vec()).collect()
 }
 
 /// Optimises a module, and checks on edge values that no result changed.
