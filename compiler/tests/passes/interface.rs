@@ -44,8 +44,8 @@ fn parameters_that_cannot_be_fixed_are_refused() {
 const TWO_TEXTURES: &str = "bvm graph
     output bark: int
     output moss: int[2]
-    texture bark: 2d
-    texture moss: 2d
+    texture bark: flat
+    texture moss: flat
     fn @first_word(%sampler: i32) -> i32 {
         %word = fetch i32 %sampler, 0
         return %word

@@ -9,7 +9,12 @@ pub fn run(module: &Verified, inputs: &[Vec<u32>], parameters: &[u32]) -> Vec<Ve
     run_with_textures(module, inputs, parameters, &[])
 }
 
-pub fn run_with_textures(module: &Verified, inputs: &[Vec<u32>], parameters: &[u32], textures: &[&[u32]]) -> Vec<Vec<u32>> {
+pub fn run_with_textures(
+    module: &Verified,
+    inputs: &[Vec<u32>],
+    parameters: &[u32],
+    textures: &[&[u32]],
+) -> Vec<Vec<u32>> {
     let count = inputs.first().map_or(1, Vec::len);
     let column = |words: &Vec<u32>| Column(std::array::from_fn(|sample| words[sample.min(count - 1)]));
     let outputs = vec![Column([0; TILE]); Port::slot_count(&module.outputs)];
@@ -20,4 +25,3 @@ pub fn run_with_textures(module: &Verified, inputs: &[Vec<u32>], parameters: &[u
     kernel.run(&bindings, &mut workspace, count).unwrap();
     workspace.outputs.iter().map(|column| column.0[..count].to_vec()).collect()
 }
-

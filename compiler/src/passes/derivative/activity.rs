@@ -49,9 +49,12 @@ impl Activity {
         edges.iter_mut().for_each(|edge| *edge = (edge.1, edge.0));
         spread(&mut wanted, &mut edges);
 
-        let directions: Vec<Directions> = sources.iter().zip(wanted).map(|(depends, wanted)| depends & wanted).collect();
+        let directions: Vec<Directions> =
+            sources.iter().zip(wanted).map(|(depends, wanted)| depends & wanted).collect();
         if directions.iter().map(|set| set.count_ones() as usize).sum::<usize>() > MAX_CODE_SIZE {
-            return Err(Diagnostic::unplaced(format!("derivatives need more than the limit of {MAX_CODE_SIZE} instructions")));
+            return Err(Diagnostic::unplaced(format!(
+                "derivatives need more than the limit of {MAX_CODE_SIZE} instructions"
+            )));
         }
         Ok(Activity { layout, directions, is_reached })
     }
@@ -91,14 +94,16 @@ fn spread(sets: &mut [Directions], edges: &mut [(usize, usize)]) {
 
 /// The elements of an array of parameters that are differentiated by, each with its direction.
 pub fn seeded_elements(array: &Array, problem: &Problem) -> Vec<(u32, u32)> {
-    let (&Storage::Parameters { first, stride }, Problem::Gradients { parameters, .. }) = (&array.storage, problem) else {
+    let (&Storage::Parameters { first, stride }, Problem::Gradients { parameters, .. }) = (&array.storage, problem)
+    else {
         return Vec::new();
     };
     let element = |slot: u32| {
         let element = slot.checked_sub(first)? / stride.max(1);
         (element < array.len && first + element * stride == slot).then_some(element)
     };
-    let mut seeded: Vec<_> = parameters.iter().filter_map(|(&slot, &direction)| Some((element(slot)?, direction))).collect();
+    let mut seeded: Vec<_> =
+        parameters.iter().filter_map(|(&slot, &direction)| Some((element(slot)?, direction))).collect();
     seeded.sort_unstable();
     seeded
 }
@@ -182,11 +187,15 @@ impl<'a> Flow<'a> {
     fn define(&mut self, node: usize, expr: &Expr) {
         let only = |direction: Option<&u32>| direction.map_or(0, |direction| 1 << direction);
         match (expr, self.problem) {
-            (Expr::Op(op, _), _) if !rules::is_stepped(*op) => expr.operands().iter().for_each(|&it| self.connect(it, node)),
+            (Expr::Op(op, _), _) if !rules::is_stepped(*op) => {
+                expr.operands().iter().for_each(|&it| self.connect(it, node))
+            }
             (Expr::Load(array, _), _) => self.edges.push((array.index(), node)),
             (Expr::Input(_), Problem::Footprints(_)) => self.sources[node] = 0b11,
             (Expr::Input(slot), Problem::Gradients { inputs, .. }) => self.sources[node] = only(inputs.get(slot)),
-            (Expr::Parameter(slot), Problem::Gradients { parameters, .. }) => self.sources[node] = only(parameters.get(slot)),
+            (Expr::Parameter(slot), Problem::Gradients { parameters, .. }) => {
+                self.sources[node] = only(parameters.get(slot))
+            }
             _ => {}
         }
     }

@@ -23,7 +23,8 @@ pub fn add_all(unit: &mut Unit, entry: FunctionId, problem: &Problem, activity: 
         }
         let code = Emitter::new(unit.function(id).clone());
         let (tangents, loops) = (HashMap::new(), vec![Default::default(); code.function.label_count as usize]);
-        let function = Dual { unit, problem, activity, arrays: &arrays, duals: &duals, id, code, tangents, loops }.make();
+        let function =
+            Dual { unit, problem, activity, arrays: &arrays, duals: &duals, id, code, tangents, loops }.make();
         duals[id.index()] = Some(unit.add(function, Facts { has_rule: false, ..unit.summary(id).facts }));
     }
     duals[entry.index()].unwrap_or(entry)
@@ -190,7 +191,8 @@ impl Dual<'_> {
 
     fn load(&mut self, array: ArrayId, index: Value, direction: u32) -> Value {
         let declared = &self.unit.module.arrays[array.index()];
-        let Some((element, _)) = seeded_elements(declared, self.problem).into_iter().find(|it| it.1 == direction) else {
+        let Some((element, _)) = seeded_elements(declared, self.problem).into_iter().find(|it| it.1 == direction)
+        else {
             return self.code.define(Type::F32, Expr::Load(self.arrays[&(array, direction)], index));
         };
         // The tangent is 1 where the index picks the element that this direction stands for.
@@ -212,13 +214,16 @@ impl Dual<'_> {
         let varies = |&arg: &Value| self.activity.values(self.id)[arg.index()] != 0;
         let summary = self.unit.summary(callee);
         // A function of its arguments alone has no tangents unless they do.
-        if let Some(dual) = self.duals[callee.index()].filter(|_| summary.effect != Effect::None || call.args.iter().any(varies)) {
+        if let Some(dual) =
+            self.duals[callee.index()].filter(|_| summary.effect != Effect::None || call.args.iter().any(varies))
+        {
             call.function = dual;
             self.send(&mut call.args, &self.directions(&self.unit.function(callee).params, callee));
             self.receive(&mut call.results, self.activity.results(callee));
         }
         self.code.push(InstKind::Call(Box::new(call.clone())));
-        if let Some(rule) = summary.rule.filter(|_| self.directions(&call.results, self.id).iter().any(|&set| set != 0)) {
+        if let Some(rule) = summary.rule.filter(|_| self.directions(&call.results, self.id).iter().any(|&set| set != 0))
+        {
             self.chain(&call, rule);
         }
     }
@@ -233,7 +238,10 @@ impl Dual<'_> {
         let rule_args = [&call.args[..], &call.results].concat();
         self.code.push(InstKind::Call(Box::new(Call { function: rule, args: rule_args, results: partials.clone() })));
         for (result, row) in results.into_iter().zip(partials.chunks(args.len())) {
-            self.apply(&Rule::Sum(args.iter().zip(row).map(|(&arg, &partial)| Term::scaled(arg, partial)).collect()), result);
+            self.apply(
+                &Rule::Sum(args.iter().zip(row).map(|(&arg, &partial)| Term::scaled(arg, partial)).collect()),
+                result,
+            );
         }
     }
 }

@@ -99,7 +99,12 @@ fn find_variables<'a>(unit: &Unit, names: &'a [String]) -> Result<(Problem, Vec<
 }
 
 /// Adds an entry that lays out what `dual` returns: the outputs, then the tangents of each in its `active` directions.
-fn add_gradient_outputs(unit: &mut Unit, dual: FunctionId, active: &[Directions], variables: &[Variable]) -> FunctionId {
+fn add_gradient_outputs(
+    unit: &mut Unit,
+    dual: FunctionId,
+    active: &[Directions],
+    variables: &[Variable],
+) -> FunctionId {
     let mut builder = Builder::new(&unit.function(dual).name);
     let mut results = builder.call(unit, dual, &[]);
     let mut tangents = HashMap::new();

@@ -92,7 +92,8 @@ impl Rule {
             }
             Rule::Choice { condition, if_true, if_false } => {
                 tangent(if_true).or(tangent(if_false))?;
-                let [if_true, if_false] = [if_true, if_false].map(|side| tangent(side).unwrap_or_else(|| code.float(0.0)));
+                let [if_true, if_false] =
+                    [if_true, if_false].map(|side| tangent(side).unwrap_or_else(|| code.float(0.0)));
                 Some(code.op(Op::FSelect, &[condition, if_true, if_false]))
             }
             Rule::Flip { of, sign } => Some(code.op(Op::FFlip, &[tangent(of)?, sign])),

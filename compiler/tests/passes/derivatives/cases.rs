@@ -12,7 +12,8 @@ fn value_and_slope(expression: &str, x: f32) -> Vec<f32> {
 
 #[test]
 fn a_pole_adds_nothing_to_the_slope_of_the_rest() {
-    let at_zero = ["sqrt(x)", "length(vec3(x))", "pow(x, 0.5)", "pow(0.0, x + 2.0)", "atan(x, x)", "distance(vec2(x), vec2(0))"];
+    let at_zero =
+        ["sqrt(x)", "length(vec3(x))", "pow(x, 0.5)", "pow(0.0, x + 2.0)", "atan(x, x)", "distance(vec2(x), vec2(0))"];
     for pole in at_zero {
         assert_eq!(value_and_slope(&format!("{pole} + 3.0 * x"), 0.0), [0.0, 3.0], "{pole}");
     }
@@ -26,7 +27,9 @@ fn a_pole_adds_nothing_to_the_slope_of_the_rest() {
 
 #[test]
 fn a_side_that_is_not_taken_leaks_no_nan() {
-    for expression in ["x < 0.0 ? 2.0 * x : sqrt(x) * x", "min(sqrt(x) * x, 2.0 * x)", "mix(log(x) * x, 2.0 * x, x < 0.0)"] {
+    for expression in
+        ["x < 0.0 ? 2.0 * x : sqrt(x) * x", "min(sqrt(x) * x, 2.0 * x)", "mix(log(x) * x, 2.0 * x, x < 0.0)"]
+    {
         assert_eq!(value_and_slope(expression, -1.0), [-2.0, 2.0], "{expression}");
     }
 }
@@ -57,7 +60,8 @@ fn screen_derivatives_are_right_inside_branches_and_calls() {
 
 #[test]
 fn a_gradient_through_a_screen_derivative_is_a_second_derivative() {
-    let module = compile("in float x; out float y; void main() { y = dFdx(x * x * x + sin(x)); }", &["x"], true).unwrap();
+    let module =
+        compile("in float x; out float y; void main() { y = dFdx(x * x * x + sin(x)); }", &["x"], true).unwrap();
     let [y, slope] = run_one(&module, &[2.0, 0.5], &[])[..] else { panic!("{module}") };
     assert!((y - 0.5 * (12.0 + 2f32.cos())).abs() < 1e-5 && (slope - 0.5 * (12.0 - 2f32.sin())).abs() < 1e-5);
 }
@@ -73,7 +77,8 @@ fn only_what_a_derivative_needs_is_differentiated() {
 
 #[test]
 fn what_cannot_be_differentiated_by_is_refused_by_name() {
-    let text = "in float position; flat in int id; uniform mat4 a, b, c, d, e; out float y; void main() { y = position; }";
+    let text =
+        "in float position; flat in int id; uniform mat4 a, b, c, d, e; out float y; void main() { y = position; }";
     let refusal = |wrt: &[&str]| compile(text, wrt, true).unwrap_err();
     assert!(refusal(&["positon"]).contains("did you mean `position`?"));
     assert!(refusal(&["id"]).contains("`id`, which does not hold floats"));

@@ -58,10 +58,13 @@ impl<'a> Subject<'a> {
             wide::evaluate(&self.plain, &inputs, &[])
         };
         let centre = shifted(0, 0.0);
-        let sides: Vec<_> = (0..point.len()).map(|direction| [shifted(direction, -STEP), shifted(direction, STEP)]).collect();
+        let sides: Vec<_> =
+            (0..point.len()).map(|direction| [shifted(direction, -STEP), shifted(direction, STEP)]).collect();
         let floats = Port::slot_types(&self.plain.outputs).enumerate().filter(|slot| slot.1 == Type::F32);
         for ((slot, _), gradient) in floats.zip(results[values.len()..].chunks(point.len())) {
-            let slopes = |[left, right]: &[Vec<f64>; 2]| [centre[slot] - left[slot], right[slot] - centre[slot]].map(|it| it / STEP);
+            let slopes = |[left, right]: &[Vec<f64>; 2]| {
+                [centre[slot] - left[slot], right[slot] - centre[slot]].map(|it| it / STEP)
+            };
             let scale = sides.iter().flat_map(slopes).fold(1.0, |largest, slope| slope.abs().max(largest));
             for (&partial, [left, right]) in gradient.iter().zip(sides.iter().map(slopes)) {
                 assert!(partial.is_finite(), "output {slot} at {point:?}\n{text}");

@@ -9,7 +9,9 @@ use bvm_vm::{Block, Exit, Expr, Function, InstKind, Module, Op, Storage, Type, V
 pub fn evaluate(module: &Module, inputs: &[f64], parameters: &[f64]) -> Vec<f64> {
     let contents = |array: &bvm_vm::Array| match &array.storage {
         Storage::Constant(words) => words.iter().map(|&word| widen(array.ty, word)).collect(),
-        Storage::Parameters { first, stride } => (0..array.len).map(|n| parameters[(first + n * stride) as usize]).collect(),
+        Storage::Parameters { first, stride } => {
+            (0..array.len).map(|n| parameters[(first + n * stride) as usize]).collect()
+        }
         Storage::Sample => vec![0.0; array.len as usize],
     };
     let arrays = module.arrays.iter().map(contents).collect();
@@ -52,7 +54,9 @@ impl Machine<'_> {
                     *element(&mut self.arrays[array.index()], values[index.index()]) = values[value.index()];
                     continue;
                 }
-                InstKind::Call(call) => self.call(&self.module.functions[call.function.index()], read(values, &call.args)),
+                InstKind::Call(call) => {
+                    self.call(&self.module.functions[call.function.index()], read(values, &call.args))
+                }
                 InstKind::If(branch) => {
                     let side = if values[branch.condition.index()] != 0.0 { &branch.then } else { &branch.otherwise };
                     match self.block(side, values) {
