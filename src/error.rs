@@ -56,6 +56,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// Texels do not make a texture.
+    #[error(transparent)]
+    Texture(#[from] bvm_vm::TextureError),
     /// An argument makes no sense, as a window outside its frame does.
     #[error("{0}")]
     Invalid(String),

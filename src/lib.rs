@@ -37,6 +37,8 @@ mod compile;
 mod engine;
 mod error;
 mod files;
+#[cfg(feature = "compiler")]
+mod graph;
 mod interface;
 mod native;
 mod program;
@@ -46,12 +48,14 @@ mod value;
 
 #[cfg(feature = "compiler")]
 pub use bvm_compiler::{Loader, Options, Outputs, Source};
-pub use bvm_vm::{Dialect, Port, Role, Scalar, TextureKind, TextureSlot, Verified};
-pub use bvm_vm::{Filter, Sampler, Texels, Texture, TextureError, Wrap};
+pub use bvm_vm::{Dialect, Port, Role, Scalar, TextureSlot, Verified};
+pub use bvm_vm::{Filter, Sampler, Texels, Texture, TextureError, TextureKind, Wrap};
 pub use call::{Call, Frame, Grid, Rect};
 pub use cancel::Canceller;
 pub use columns::{Input, Layout, Output, Records};
 pub use error::{Error, Kind, Result};
+#[cfg(feature = "compiler")]
+pub use graph::{Graph, Node};
 #[cfg(feature = "jit")]
 pub use native::Isa;
 pub use program::Program;

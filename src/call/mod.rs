@@ -6,7 +6,6 @@ mod settings;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 use bvm_vm::{Bindings, Role};
 
@@ -30,7 +29,7 @@ pub struct Call {
     inputs: Vec<Binding>,
     outputs: Vec<Binding>,
     values: Values,
-    textures: Vec<Option<Arc<Texture>>>,
+    textures: Vec<Option<Texture>>,
     /// The first input slot that is read, has no default and was not given.
     missing_slot: Option<usize>,
     threads: usize,
@@ -215,7 +214,7 @@ fn resolve(
 #[inline(always)]
 fn with_texture_table(
     program: &Program,
-    textures: &[Option<Arc<Texture>>],
+    textures: &[Option<Texture>],
     spare: &mut Vec<&'static [u32]>,
     work: impl FnOnce(&[&[u32]]) -> Result<()>,
 ) -> Result<()> {
@@ -225,7 +224,7 @@ fn with_texture_table(
             return Err(Error::Missing { kind: Kind::Texture, name: program.textures()[unbound].name.clone() });
         }
         table = std::mem::take(spare);
-        table.extend(textures.iter().flatten().map(|texture| texture.words()));
+        table.extend(textures.iter().flatten().map(Texture::words));
     }
     let result = work(&table);
     if !textures.is_empty() {

@@ -1,6 +1,5 @@
 //! What a call keeps from one evaluation to the next.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use bvm_vm::Scalar;
@@ -29,8 +28,8 @@ impl Call {
     }
 
     /// Binds an image, in place of any earlier one. Nothing is compiled again.
-    pub fn set_texture(&mut self, name: &str, texture: impl Into<Arc<Texture>>) -> Result<()> {
-        let (slots, texture) = (self.program.textures(), texture.into());
+    pub fn set_texture(&mut self, name: &str, texture: &Texture) -> Result<()> {
+        let slots = self.program.textures();
         let index = slots.iter().position(|slot| slot.name == name);
         let index = index.ok_or_else(|| Error::unknown(Kind::Texture, name, slots.iter().map(|slot| &slot.name)))?;
         if texture.kind() != slots[index].kind {
@@ -43,7 +42,7 @@ impl Call {
         {
             self.values.parameters.suggest(slots, texture.size().map(|side| (side as f32).to_bits()));
         }
-        self.textures[index] = Some(texture);
+        self.textures[index] = Some(texture.clone());
         self.forget_prepared();
         Ok(())
     }
