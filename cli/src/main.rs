@@ -1,1 +1,5 @@
-fn main() {}
+//! The `bvm` command.
+
+fn main() -> std::process::ExitCode {
+    bvm_cli::run(std::env::args_os()).into()
+}

@@ -1,0 +1,130 @@
+//! `bvm bake`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use bvm::{Dialect, Options, Outputs, Port, Program};
+use bvm_bake::{Baker, Material, Mesh};
+use clap::Args;
+
+use crate::args::{self, CompilerArgs, RunArgs};
+use crate::picture::{self, MapArgs, Plan, Schedule, Size};
+use crate::runner::{Deadline, Runner};
+use crate::settings::Settings;
+use crate::{terminal, texture};
+
+/// Draw graphs over a mesh's UV layout
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  bvm bake chair.obj --size 2048x2048 --output 'chair_{name}.png'
+  bvm bake rock.glb granite.json --size 1024x1024 --channel normal --directx --depth 16 --output normal.png")]
+pub struct Bake {
+    /// An .obj, .gltf or .glb file
+    mesh: PathBuf,
+    /// The graph for the whole mesh [default: for each material, the graph of its name beside the mesh]
+    graph: Option<PathBuf>,
+    /// The size of the maps in texels
+    #[arg(long, value_name = "WxH")]
+    size: Size,
+    /// Pad the islands by this many texels
+    #[arg(long, value_name = "N", default_value_t = bvm_bake::Settings::MARGIN)]
+    margin: u32,
+    /// Average N by N samples in each texel
+    #[arg(long, value_name = "N", default_value = "1", value_parser = args::supersample())]
+    supersample: u32,
+    #[command(flatten)]
+    maps: MapArgs,
+    #[command(flatten)]
+    compiler: CompilerArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+impl Bake {
+    pub fn run(&self) -> Result<()> {
+        self.size.check(Size::MAX_STREAMED)?;
+        let (wanted, settings) = (self.maps.wanted()?, Settings::read(&self.run.parameters)?);
+        let mesh = Mesh::load(&self.mesh)?;
+        let (runners, plan) = match &self.graph {
+            Some(graph) => self.prepare_one(graph, wanted, &settings)?,
+            None => match &self.material_graphs(&mesh)?[..] {
+                [graph] => self.prepare_one(graph, wanted, &settings)?,
+                graphs => self.prepare_several(graphs, &settings)?,
+            },
+        };
+        let slots = runners.iter().flat_map(|runner| runner.program.textures());
+        texture::warn_of_unused(&self.run, &Vec::from_iter(slots.cloned()));
+
+        let material = |runner: &Runner| {
+            let mut material = Material::new(&runner.program, &plan.outputs)?;
+            runner.bind(material.call_mut())?;
+            Ok(material)
+        };
+        let materials = runners.iter().cycle().take(mesh.materials().len()).map(material).collect::<Result<_>>()?;
+        let Size { width, height } = self.size;
+        let layout = bvm_bake::Settings { width, height, margin: self.margin, supersample: self.supersample };
+        let mut baker = Baker::new(&mesh, materials, layout)?;
+        let deadline = Deadline::start(&self.run);
+        baker.set_deadline(deadline.instant());
+        baker.warnings().iter().for_each(|warning| terminal::warn(format_args!("{}: {warning}", self.mesh.display())));
+        self.write(&baker, &plan, deadline)
+    }
+
+    fn material_graphs(&self, mesh: &Mesh) -> Result<Vec<PathBuf>> {
+        let graph = |material: &String| {
+            let path = Mesh::graph_path(&self.mesh, material);
+            let (mesh, graph) = (self.mesh.display(), path.display());
+            ensure!(path.exists(), "{mesh}: material `{material}` has no graph {graph}; export it, or name a GRAPH");
+            Ok(path)
+        };
+        mesh.materials().iter().map(graph).collect()
+    }
+
+    fn runner(&self, graph: &PathBuf, outputs: Outputs, settings: &Settings) -> Result<Runner> {
+        let options = Options { outputs, ..self.compiler.options()? };
+        let mut runner = Runner::without_textures(std::slice::from_ref(graph), options, settings, &self.run)?;
+        ensure!(runner.program.dialect() == Dialect::Graph, "{}: only graphs can be baked", graph.display());
+        runner.load_textures(graph, &self.run).with_context(|| graph.display().to_string())?;
+        Ok(runner)
+    }
+
+    fn prepare_one(&self, graph: &PathBuf, wanted: Outputs, settings: &Settings) -> Result<(Vec<Runner>, Plan)> {
+        let runner = self.runner(graph, wanted, settings)?;
+        let plan = self.maps.plan(runner.program.outputs(), Dialect::Graph)?;
+        Ok((vec![runner], plan))
+    }
+
+    /// Materials differ in their outputs and parameters, so each is compiled once to learn those, and once to run.
+    fn prepare_several(&self, graphs: &[PathBuf], settings: &Settings) -> Result<(Vec<Runner>, Plan)> {
+        let options = Options { optimize: false, ..self.compiler.options()? };
+        let programs =
+            graphs.iter().map(|graph| Program::load_with(&[graph], &options)).collect::<Result<Vec<_>, _>>()?;
+        let mut ports: Vec<Port> = Vec::new();
+        for port in programs.iter().flat_map(Program::outputs) {
+            if ports.iter().all(|known| known.name != port.name) {
+                ports.push(port.clone());
+            }
+        }
+        let plan = self.maps.plan(&ports, Dialect::Graph)?;
+        let runner = |((graph, program), settings): ((&PathBuf, &Program), Settings)| {
+            let has = |name: &&String| program.outputs().iter().any(|port| port.name == **name);
+            let names = Vec::from_iter(plan.outputs.iter().filter(has).cloned());
+            self.runner(graph, if names.is_empty() { Outputs::First } else { Outputs::Named(names) }, &settings)
+        };
+        let runners = graphs.iter().zip(&programs).zip(settings.share_among(&programs)?).map(runner);
+        Ok((runners.collect::<Result<_>>()?, plan))
+    }
+
+    fn write(&self, baker: &Baker, plan: &Plan, deadline: Deadline) -> Result<()> {
+        let schedule =
+            Schedule { threads: self.run.threads(), supersample: self.supersample, min_rows: Baker::BAND_ROWS };
+        picture::write(&plan.maps, self.size, schedule, &|rows| {
+            let mut layers = picture::blank_layers(plan.outputs.len(), rows.len() * self.size.width as usize);
+            match baker.rows(rows, &mut picture::images(&mut layers)) {
+                Err(bvm_bake::Error::Program(error)) => Err(deadline.explain(error)),
+                result => Ok(result.map(|()| layers)?),
+            }
+        })
+    }
+}

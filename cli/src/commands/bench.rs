@@ -1,0 +1,128 @@
+//! `bvm bench`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use bvm::{Frame, JitStatus, Options};
+use clap::Args;
+use cpu_time::ProcessTime;
+use serde_json::json;
+
+use crate::args::{self, RunArgs, SourceArgs};
+use crate::picture::{self, MapArgs, Schedule, Size};
+use crate::runner::{Deadline, Runner};
+use crate::terminal;
+
+/// Time how fast a program compiles, and renders into memory
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  bvm bench shader.glsl --size 640x360
+  bvm bench wood.json --size 256x256 --tier interp --threads 1 --seconds 3 --json")]
+pub struct Bench {
+    /// The size of a frame in pixels
+    #[arg(long, value_name = "WxH")]
+    size: Size,
+    /// The seconds to give `iTime`, `u_time` or `time`
+    #[arg(long, value_name = "T", default_value = "0", value_parser = args::finite, allow_negative_numbers = true)]
+    time: f64,
+    /// How long to go on rendering, after warming up
+    #[arg(long, value_name = "T", default_value = "1", value_parser = args::seconds)]
+    seconds: Duration,
+    /// The output or `node.socket` to render [default: the first output]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
+    /// Write the last frame to a .png, .exr or .npy file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+struct Timing {
+    frames: u64,
+    wall: Duration,
+    cpu: Duration,
+}
+
+/// Renders whole frames, at least one, until `duration` has passed.
+fn repeat(duration: Duration, mut render: impl FnMut() -> Result<()>) -> Result<Timing> {
+    let (cpu, wall, mut frames) = (ProcessTime::try_now()?, Instant::now(), 0);
+    while frames == 0 || wall.elapsed() < duration {
+        render()?;
+        frames += 1;
+    }
+    Ok(Timing { frames, wall: wall.elapsed(), cpu: cpu.try_elapsed()? })
+}
+
+impl Bench {
+    pub fn run(&self) -> Result<()> {
+        self.size.check(Size::MAX_HELD)?;
+        let maps = MapArgs::plain(self.output.as_deref(), self.channel.as_ref());
+        let options = Options { outputs: maps.wanted()?, ..self.source.compiler.options()? };
+        let runner = Runner::new(&self.source.paths, options, &self.run)?;
+        let plan = maps.plan(runner.program.outputs(), runner.program.dialect())?;
+        let (mut call, deadline) = (runner.call(&[], &plan.outputs)?, Deadline::start(&self.run));
+        let mut frame = Frame::new(self.size.width, self.size.height);
+        frame.time = self.time as f32;
+
+        let mut layers = picture::blank_layers(plan.outputs.len(), frame.pixels());
+        let mut images = picture::images(&mut layers);
+        let mut render = || deadline.run(&mut call, |call| call.render(&frame, &mut images));
+        repeat(self.seconds / 10, &mut render)?;
+        let timing = repeat(self.seconds, &mut render)?;
+        if self.output.is_some() {
+            let schedule = Schedule { threads: self.run.threads(), supersample: 1, min_rows: 1 };
+            let width = self.size.width as usize;
+            picture::write(&plan.maps, self.size, schedule, &|rows| {
+                Ok(layers
+                    .iter()
+                    .map(|layer| layer[rows.start as usize * width..][..rows.len() * width].to_vec())
+                    .collect())
+            })?;
+        }
+        self.report(&runner, &timing)
+    }
+
+    fn report(&self, runner: &Runner, &Timing { frames, wall, cpu }: &Timing) -> Result<()> {
+        let (isa, code_bytes, jit_time) = match runner.program.jit_status() {
+            JitStatus::Compiled { isa, bytes, time } => (Some(isa), bytes, time),
+            _ => (None, 0, Duration::ZERO),
+        };
+        let (samples, threads) = (frames * self.size.pixels() as u64, self.run.threads());
+        if self.json {
+            return terminal::print(json!({
+                "samples": samples,
+                "frames": frames,
+                "seconds": wall.as_secs_f64(),
+                "cpu_seconds": cpu.as_secs_f64(),
+                "compile_seconds": runner.compile_time.as_secs_f64(),
+                "jit_seconds": jit_time.as_secs_f64(),
+                "tier": if isa.is_some() { "jit" } else { "interp" },
+                "isa": isa,
+                "code_bytes": code_bytes,
+                "threads": threads,
+            }));
+        }
+        let rate = |time: Duration| samples as f64 / time.as_secs_f64() / 1e6;
+        let machine_code =
+            isa.map_or("none; interpreted".into(), |isa| format!("{jit_time:.2?} ({code_bytes} bytes of {isa})"));
+        terminal::print(format_args!(
+            "to bytecode      {:.2?}\n\
+             to machine code  {machine_code}\n\
+             frame            {:.2?} ({}, mean of {frames}, threads: {threads})\n\
+             million samples  {:.2} per second, {:.2} per CPU second",
+            runner.compile_time,
+            wall.div_f64(frames as f64),
+            self.size,
+            rate(wall),
+            rate(cpu),
+        ))
+    }
+}

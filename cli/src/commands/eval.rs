@@ -1,0 +1,130 @@
+//! `bvm eval`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use bvm::{Input, Options, Output, Outputs, Port, Role};
+use clap::Args;
+
+use crate::args::{self, RunArgs, SourceArgs};
+use crate::data::{self, Table};
+use crate::runner::{Deadline, Runner};
+use crate::terminal;
+
+/// Evaluate a program on columns of inputs
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  bvm eval terrain.json --input points.csv
+  bvm eval terrain.json --input points.npy --wrt position --output heights.npz
+  bvm eval terrain.json --set position=0.5,0.25,0")]
+pub struct Eval {
+    /// The inputs, as a .json, .csv, .npy or .npz file
+    #[arg(long, short, value_name = "FILE", conflicts_with = "samples")]
+    input: Option<PathBuf>,
+    /// Without --input, how many samples to evaluate
+    #[arg(long, value_name = "N", default_value = "1")]
+    samples: usize,
+    /// A .json, .csv, .npy or .npz file [default: CSV on standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The side of every sample, for `dFdx` and filtering, where no `d(NAME)/dx` column gives it
+    #[arg(long, value_name = "SIZE", value_parser = args::non_negative)]
+    footprint: Option<f64>,
+    #[command(flatten)]
+    results: ResultArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+/// The flags that choose a program's outputs.
+#[derive(Args)]
+pub struct ResultArgs {
+    /// Compute only this output or `node.socket`; may be repeated [default: all outputs]
+    #[arg(long = "channel", value_name = "NAME")]
+    pub channels: Vec<String>,
+    /// Add the gradient of each float output by this input or parameter; may be repeated
+    #[arg(long, value_name = "INPUT")]
+    wrt: Vec<String>,
+}
+
+impl ResultArgs {
+    pub fn options(&self, source: &SourceArgs) -> Result<Options> {
+        let outputs = if self.channels.is_empty() { Outputs::All } else { Outputs::Named(self.channels.clone()) };
+        Ok(Options { outputs, wrt: self.wrt.clone(), ..source.compiler.options()? })
+    }
+
+    /// Whether an output was asked for. Bytecode may have others.
+    fn wants(&self, port: &Port) -> bool {
+        let is_from = |name: &String| port.name == *name || port.name.starts_with(&format!("d({name})/"));
+        self.channels.is_empty() || port.role == Role::Discarded || self.channels.iter().any(is_from)
+    }
+}
+
+impl Eval {
+    pub fn run(&self) -> Result<()> {
+        self.output.as_deref().map(data::Format::of).transpose()?;
+        let runner = Runner::new(&self.source.paths, self.results.options(&self.source)?, &self.run)?;
+        let inputs = match &self.input {
+            Some(path) => Table::read(path, runner.program.inputs())?,
+            None => Table { samples: self.samples, columns: Vec::new() },
+        };
+        let ports = runner.program.outputs().iter().filter(|port| self.results.wants(port));
+        let outputs = evaluate(&runner, &inputs, ports, self.footprint, Deadline::start(&self.run));
+        let outputs = match (&self.input, missing_input(&runner, &inputs)) {
+            (Some(path), Some(name)) => {
+                outputs.with_context(|| format!("{} has no column `{name}`", path.display()))?
+            }
+            _ => outputs?,
+        };
+        if self.footprint.is_none() {
+            warn_of_missing_footprints(&runner, &inputs);
+        }
+        outputs.write(self.output.as_deref())
+    }
+}
+
+/// The values of `ports` for a table of inputs.
+pub fn evaluate<'a>(
+    runner: &Runner,
+    inputs: &Table,
+    ports: impl Iterator<Item = &'a Port> + Clone,
+    footprint: Option<f64>,
+    deadline: Deadline,
+) -> Result<Table<'a>> {
+    let mut outputs = Table::zeroed(ports, inputs.samples)?;
+    let mut call = runner.call(&inputs.names(), &outputs.names())?;
+    call.set_footprint(footprint.unwrap_or(0.0) as f32);
+    let sources = Vec::from_iter(inputs.columns.iter().map(|column| Input::words(&column.words)));
+    let mut targets = Vec::from_iter(outputs.columns.iter_mut().map(|column| Output::words(&mut column.words)));
+    deadline.run(&mut call, |call| call.eval(inputs.samples, &sources, &mut targets))?;
+    Ok(outputs)
+}
+
+/// The inputs that the program reads, and that neither a column nor `--set` gives.
+fn not_given<'a>(runner: &'a Runner, inputs: &'a Table) -> impl Iterator<Item = &'a Port> {
+    let is_given = |name: &str| runner.settings.has(name) || inputs.names().contains(&name);
+    runner.program.inputs().iter().filter(move |port| runner.program.reads(&port.name) && !is_given(&port.name))
+}
+
+fn missing_input<'a>(runner: &'a Runner, inputs: &'a Table) -> Option<&'a String> {
+    not_given(runner, inputs).find(|port| is_required(port)).map(|port| &port.name)
+}
+
+/// Whether an input has no value unless it is given.
+pub fn is_required(port: &Port) -> bool {
+    port.default.is_none() && !matches!(port.role, Role::Footprint | Role::SampleIndex)
+}
+
+fn warn_of_missing_footprints(runner: &Runner, inputs: &Table) {
+    let missing = not_given(runner, inputs).filter(|port| port.role == Role::Footprint);
+    let missing = Vec::from_iter(missing.map(|port| port.name.as_str()));
+    if !missing.is_empty() {
+        terminal::warn(format_args!(
+            "the program's derivatives or filtering need a footprint, which is taken as zero; give --footprint, or `{}`",
+            missing.join("` and `")
+        ));
+    }
+}

@@ -1,0 +1,146 @@
+//! A program made ready to evaluate as the flags ask.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, ensure};
+use bvm::{Call, Error, Frame, Kind, Options, Program, Texture};
+
+use crate::args::RunArgs;
+use crate::picture::{self, Layers};
+use crate::settings::Settings;
+use crate::{terminal, texture};
+
+/// A program in its tier, with its parameters and textures.
+pub struct Runner {
+    pub program: Program,
+    pub settings: Settings,
+    pub textures: Vec<(String, Texture)>,
+    /// How long it took from source to bytecode.
+    pub compile_time: Duration,
+    threads: usize,
+}
+
+impl Runner {
+    pub fn new(paths: &[PathBuf], options: Options, args: &RunArgs) -> Result<Runner> {
+        let mut runner = Runner::without_textures(paths, options, &Settings::read(&args.parameters)?, args)?;
+        runner.load_textures(&paths[0], args)?;
+        texture::warn_of_unused(args, runner.program.textures());
+        Ok(runner)
+    }
+
+    pub fn without_textures(
+        paths: &[PathBuf],
+        options: Options,
+        settings: &Settings,
+        args: &RunArgs,
+    ) -> Result<Runner> {
+        let start = Instant::now();
+        let (mut program, mut settings) = settings.load(paths, options)?;
+        terminal::show_warnings(&program);
+        if args.specialize {
+            program = settings.fold_into(program)?;
+        }
+        let compile_time = start.elapsed();
+        if let Some(isa) = args.isa {
+            program = program.with_isa(isa)?;
+        }
+        let program = program.with_tier(args.tier.into())?;
+        let threads = args.threads.map_or(0, usize::from);
+        Ok(Runner { program, settings, textures: Vec::new(), compile_time, threads })
+    }
+
+    /// Loads the images that the flags give, and those that the program at `source` names.
+    pub fn load_textures(&mut self, source: &Path, args: &RunArgs) -> Result<()> {
+        for slot in self.program.textures() {
+            if let Some(request) = texture::Request::find(slot, source, args) {
+                self.textures.push((slot.name.clone(), request.load(slot)?));
+            }
+        }
+        Ok(())
+    }
+
+    /// A call with everything bound.
+    pub fn call(&self, inputs: &[&str], outputs: &[impl AsRef<str>]) -> Result<Call> {
+        let mut call = self.program.call(inputs, &Vec::from_iter(outputs.iter().map(AsRef::as_ref)))?;
+        self.bind(&mut call)?;
+        call.set_threads(self.threads);
+        Ok(call)
+    }
+
+    /// Gives a call the parameters and textures.
+    pub fn bind(&self, call: &mut Call) -> Result<()> {
+        self.settings.apply(call)?;
+        Ok(self.textures.iter().try_for_each(|(name, texture)| call.set_texture(name, texture.clone()))?)
+    }
+}
+
+/// The `--timeout` of a command, which all its calls share.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    start: Instant,
+    timeout: Option<Duration>,
+}
+
+impl Deadline {
+    pub fn start(args: &RunArgs) -> Deadline {
+        Deadline { start: Instant::now(), timeout: args.timeout }
+    }
+
+    /// The time that is left, if it is limited.
+    pub fn left(self) -> Option<Duration> {
+        self.timeout.map(|timeout| timeout.saturating_sub(self.start.elapsed()))
+    }
+
+    pub fn instant(self) -> Option<Instant> {
+        self.start.checked_add(self.timeout?)
+    }
+
+    /// Evaluates within the time that is left.
+    pub fn run(self, call: &mut Call, evaluate: impl FnOnce(&mut Call) -> bvm::Result<()>) -> Result<()> {
+        ensure!(self.left() != Some(Duration::ZERO), self.explain(Error::TimedOut(Duration::ZERO)));
+        call.set_timeout(self.left());
+        evaluate(call).map_err(|error| self.explain(error))
+    }
+
+    /// Puts a call's error in the terms of the command line.
+    pub fn explain(self, error: Error) -> anyhow::Error {
+        match &error {
+            Error::TimedOut(_) => {
+                anyhow!("evaluation timed out after {:?} (--timeout)", self.timeout.unwrap_or_default())
+            }
+            Error::Missing { kind: Kind::Texture, name } => anyhow!("{error}; bind it with `--texture {name}=FILE`"),
+            Error::Missing { name, .. } => anyhow!("{error}; `--set {name}=VALUE` gives it one value for all samples"),
+            _ => error.into(),
+        }
+    }
+}
+
+/// Draws parts of frames, for any number of threads at once.
+pub struct Painter {
+    /// The first is never lent, so that there is always one to clone.
+    calls: Mutex<Vec<Call>>,
+    layers: usize,
+    deadline: Deadline,
+}
+
+impl Painter {
+    /// `call` has `layers` outputs.
+    pub fn new(mut call: Call, layers: usize, deadline: Deadline) -> Painter {
+        call.set_threads(1);
+        Painter { calls: Mutex::new(vec![call]), layers, deadline }
+    }
+
+    pub fn draw(&self, frame: &Frame) -> Result<Layers> {
+        let calls = || self.calls.lock().expect("no thread panicked");
+        let mut call = match &mut *calls() {
+            calls if calls.len() == 1 => calls[0].clone(),
+            calls => calls.swap_remove(1),
+        };
+        let mut layers = picture::blank_layers(self.layers, frame.pixels());
+        self.deadline.run(&mut call, |call| call.render(frame, &mut picture::images(&mut layers)))?;
+        calls().push(call);
+        Ok(layers)
+    }
+}
