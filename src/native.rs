@@ -7,7 +7,6 @@ type Compiled = (Box<dyn bvm_vm::Kernel>, &'static str, usize);
 
 #[cfg(feature = "jit")]
 mod backend {
-    use crate::seam::bvm_jit;
     pub use bvm_jit::Isa;
     pub(crate) use bvm_jit::estimated_compile_time;
     use bvm_vm::Verified;

@@ -43,12 +43,10 @@ impl<'a> Contender<'a> {
 
     /// The JIT on each instruction set that this CPU has, or why it could not compile.
     pub fn jits(module: &'a Verified) -> impl Iterator<Item = Result<Self, String>> {
-        // bvm_jit::Isa::available().into_iter().map(move |isa| match bvm_jit::compile(module, isa) {
-        //     Ok(code) => Ok(Contender::new(format!("jit/{}", isa.name()), module, code)),
-        //     Err(error) => Err(format!("jit/{}: {error}", isa.name())),
-        // })
-        let _ = module;
-        std::iter::empty()
+        bvm_jit::Isa::available().into_iter().map(move |isa| match bvm_jit::compile(module, isa) {
+            Ok(code) => Ok(Contender::new(format!("jit/{}", isa.name()), module, code)),
+            Err(error) => Err(format!("jit/{}: {error}", isa.name())),
+        })
     }
 
     /// Gives one column for each output slot. The samples go to the kernel in tiles of random lengths, so that each

@@ -1,1 +1,89 @@
 //! BVM's SIMD JIT: bytecode to x86-64 and AArch64 machine code.
+//!
+//! One driver, which knows no instruction set, takes a module through these steps:
+//!
+//! | step | what it does |
+//! |---|---|
+//! | `lower` | replaces divergent control flow by masks, hoists per-call values, and selects instructions |
+//! | `prune` | drops what nothing reads, such as the masks that turned out not to matter |
+//! | `cost` | chooses how many vectors run at once |
+//! | `interleave` | repeats each varying instruction for each of those vectors |
+//! | `regalloc` | assigns registers and frame slots |
+//! | `emit` | hands the result to the back end |
+//!
+//! A back end is a `CodeGenerator`: it picks and encodes instructions, and nothing else.
+
+mod code;
+mod cost;
+mod emit;
+mod expand;
+mod generator;
+mod interleave;
+mod isa;
+mod layout;
+mod lir;
+#[cfg(feature = "listing")]
+mod listing;
+mod lower;
+mod neon;
+mod perf_map;
+mod prune;
+mod regalloc;
+mod select;
+mod x86;
+
+use bvm_vm::{Module, Verified};
+
+pub use crate::code::Code;
+pub use crate::cost::estimated_compile_time;
+use crate::emit::Image;
+use crate::generator::CodeGenerator;
+pub use crate::isa::Isa;
+#[cfg(feature = "listing")]
+pub use crate::listing::listing;
+
+/// Why there is no machine code. The interpreter can still run the module.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No instruction set has this name.
+    #[error("unknown instruction set `{0}`: there are avx2, avx512 and neon")]
+    UnknownIsa(String),
+    /// The CPU lacks the instruction set.
+    #[error("this CPU cannot run {0} code")]
+    Unsupported(Isa),
+    /// The code or its memory is beyond the reach of the instruction set's offsets.
+    #[error("the program is too large for the JIT")]
+    TooLarge,
+    /// The system refused executable memory.
+    #[error("no executable memory: {0}")]
+    Memory(#[from] std::io::Error),
+}
+
+/// Compiles a module for this CPU.
+pub fn compile(module: &Verified, isa: Isa) -> Result<Code, Error> {
+    if !isa.is_supported() {
+        return Err(Error::Unsupported(isa));
+    }
+    Code::load(module, assemble(module, isa)?)
+}
+
+/// Any instruction set can be assembled on any host.
+fn assemble(module: &Verified, isa: Isa) -> Result<Image, Error> {
+    match isa {
+        Isa::Avx2 => drive::<x86::X86<x86::Avx2>>(module),
+        Isa::Avx512 => drive::<x86::X86<x86::Avx512>>(module),
+        Isa::Neon => drive::<neon::Neon>(module),
+    }
+}
+
+fn drive<G: CodeGenerator>(module: &Module) -> Result<Image, Error> {
+    let (mut routines, layout) = lower::lower::<G>(module)?;
+    routines.iter_mut().for_each(prune::prune);
+    let vectors = cost::interleave_count::<G>(&routines, &layout);
+    let allocated: Vec<_> = routines
+        .iter()
+        .map(|routine| regalloc::allocate::<G>(interleave::interleave::<G>(routine, vectors, &layout)))
+        .collect();
+    emit::emit::<G>(&allocated, layout, vectors)
+}

@@ -48,6 +48,7 @@ impl Uniformity {
         };
         for (function, &layout) in module.functions.iter().zip(&layouts) {
             graph.block(layout, &function.body);
+            (layout.results..layout.labels).for_each(|result| graph.imply(layout.return_splits, result));
         }
         Uniformity { facts: graph.solve(), layouts }
     }
@@ -167,7 +168,6 @@ impl<'a> Implications<'a> {
                     let callee = self.layouts[call.function.index()];
                     self.flow(layout, &call.args, callee, &self.module.functions[call.function.index()].params);
                     for (position, &result) in call.results.iter().enumerate() {
-                        self.imply(callee.return_splits, callee.results + position);
                         self.imply(callee.results + position, layout.value(result));
                     }
                 }

@@ -1,0 +1,264 @@
+//! Bytecode, which describes one sample, to routines that run many.
+
+mod control;
+mod joins;
+mod memory;
+mod survey;
+
+use std::cell::RefCell;
+
+use bvm_vm::{
+    Block, Call, Exit, Expr, Function, FunctionUniformity, InstKind, Module, Op, Spread, Type, Uniformity, Value,
+};
+
+use self::control::Scope;
+use self::joins::Flow;
+use self::memory::Memory;
+use self::survey::Survey;
+use crate::Error;
+use crate::generator::CodeGenerator;
+use crate::layout::{Address, Layout, Region};
+use crate::lir::{Class, Kind, Routine, VReg};
+use crate::select::Selector;
+
+/// One routine for each function, empty if nothing calls it, and then the prologue.
+pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G::Opcode>>, Layout), Error> {
+    let uniformity = Uniformity::of(module);
+    let layout = RefCell::new(Layout::new(module, G::LANES, G::BROADCASTS));
+    layout.borrow().check_size()?;
+    let mut prologue = Selector::<G>::new(&layout);
+    let mut linkages: Vec<Linkage> = (module.functions.iter().enumerate())
+        .map(|(index, function)| Linkage::new(function, uniformity.function(index), &mut layout.borrow_mut()))
+        .collect();
+
+    // Callers come first, so that a function knows whether it is ever called with lanes switched off.
+    let mut routines = Vec::with_capacity(module.functions.len() + 1);
+    for (index, function) in module.functions.iter().enumerate().rev() {
+        let is_entry = index + 1 == module.functions.len();
+        if !is_entry && !linkages[index].called {
+            routines.push(Routine::default());
+            continue;
+        }
+        let lowering = Lowering {
+            function,
+            facts: uniformity.function(index),
+            survey: Survey::of(function),
+            memory: Memory { module, layout: &layout },
+            linkages: &mut linkages,
+            prologue: &mut prologue,
+            code: Selector::new(&layout),
+            bindings: vec![Binding::Local(VReg::NONE); function.types.len()],
+            flow: Flow::default(),
+            scopes: Vec::new(),
+            outermost_left: usize::MAX,
+        };
+        routines.push(lowering.run(index, is_entry));
+    }
+    routines.reverse();
+    prologue.control(Kind::Return);
+    routines.push(prologue.routine);
+    layout.borrow().check_size()?;
+    Ok((routines, layout.into_inner()))
+}
+
+/// How a function is called. There is no recursion, so its arguments and results have fixed addresses.
+struct Linkage {
+    args: Vec<Address>,
+    results: Vec<Address>,
+    /// Straight-line arithmetic needs no mask.
+    mask: Option<Address>,
+    called: bool,
+    called_with_lanes_off: bool,
+}
+
+impl Linkage {
+    fn new(function: &Function, facts: FunctionUniformity, layout: &mut Layout) -> Linkage {
+        let is_arithmetic = function.body.insts.iter().all(|inst| matches!(inst.kind, InstKind::Define(..)));
+        Linkage {
+            args: function.params.iter().map(|&param| layout.new_static(facts.varies(param))).collect(),
+            results: (0..function.results.len()).map(|i| layout.new_static(facts.result_varies(i))).collect(),
+            mask: (!is_arithmetic).then(|| layout.new_static(true)),
+            called: false,
+            called_with_lanes_off: false,
+        }
+    }
+}
+
+/// Where a bytecode value is.
+#[derive(Clone, Copy)]
+enum Binding {
+    Constant(u32),
+    /// In the prologue, and in `local` too once the function has asked for it.
+    PerCall {
+        in_prologue: VReg,
+        local: VReg,
+    },
+    Local(VReg),
+}
+
+struct Lowering<'a, 'b, G: CodeGenerator> {
+    function: &'a Function,
+    facts: FunctionUniformity<'a>,
+    survey: Survey,
+    memory: Memory<'a>,
+    linkages: &'b mut [Linkage],
+    prologue: &'b mut Selector<'a, G>,
+    code: Selector<'a, G>,
+    bindings: Vec<Binding>,
+    flow: Flow,
+    scopes: Vec<Scope>,
+    /// The outermost scope that lanes have left for, within the construct that is being lowered.
+    outermost_left: usize,
+}
+
+impl<G: CodeGenerator> Lowering<'_, '_, G> {
+    fn run(mut self, index: usize, is_entry: bool) -> Routine<G::Opcode> {
+        let function = self.function;
+        let linkage = &self.linkages[index];
+        let mask = match linkage.mask.filter(|_| linkage.called_with_lanes_off) {
+            Some(home) => self.code.new_vreg(G::BOOL, true, Some(home)),
+            None => self.code.constant(true),
+        };
+        self.flow.start(mask);
+        for (&param, &home) in function.params.iter().zip(&linkage.args) {
+            let class = Selector::<G>::class_of(function.type_of(param));
+            self.bindings[param.index()] = Binding::Local(self.code.new_vreg(class, !home.splat, Some(home)));
+        }
+        if is_entry {
+            self.clear_arrays();
+        }
+        if self.survey.makes_calls {
+            self.code.control(Kind::CheckCancel);
+        }
+
+        self.open(Exit::Return, function.results.clone(), self.facts.splits_at_return());
+        self.block(&function.body);
+        if let Some(arrival) = self.close() {
+            for (position, (&result, &ty)) in arrival.values.iter().zip(&function.results).enumerate() {
+                if is_entry {
+                    let word = if ty == Type::F32 { self.code.op(Op::ToBits, &[result]) } else { result };
+                    self.store(Address::column(Region::Outputs, position as u32), word);
+                } else {
+                    self.store(self.linkages[index].results[position], result);
+                }
+            }
+            self.code.control(Kind::Return);
+        }
+        self.code.routine
+    }
+
+    fn block(&mut self, block: &Block) {
+        for (position, inst) in block.insts.iter().enumerate() {
+            self.code.site = inst.site;
+            let reachable = match &inst.kind {
+                InstKind::Define(value, expr) => {
+                    self.define(*value, *expr);
+                    continue;
+                }
+                InstKind::Store { array, index, value } => {
+                    let [index, stored] = [*index, *value].map(|operand| self.local(operand));
+                    self.memory.store(&mut self.code, *array, index, stored, self.flow.mask());
+                    continue;
+                }
+                InstKind::Call(call) => {
+                    self.call(call);
+                    continue;
+                }
+                InstKind::If(branch) if self.facts.varies(branch.condition) => self.varying_if(branch),
+                InstKind::If(branch) => self.uniform_if(branch),
+                InstKind::Loop(repeat) => self.repeat(repeat),
+            };
+            if !reachable {
+                return;
+            }
+            if self.flow.may_be_empty && crate::cost::worth_skipping(&block.insts[position + 1..], self.facts) {
+                self.skip_if_empty();
+            }
+        }
+        self.exit(block);
+    }
+
+    fn define(&mut self, value: Value, expr: Expr) {
+        self.bindings[value.index()] = if let Expr::Const(_, word) = expr {
+            Binding::Constant(word)
+        } else if self.facts.spread(value) == Spread::PerCall {
+            let operands = gather(expr, |operand| self.per_call(operand));
+            self.prologue.site = self.code.site;
+            Binding::PerCall { in_prologue: self.memory.evaluate(self.prologue, expr, operands), local: VReg::NONE }
+        } else {
+            let operands = gather(expr, |operand| self.local(operand));
+            let result = self.memory.evaluate(&mut self.code, expr, operands);
+            if self.survey.is_read_once(value) && !operands.contains(&result) {
+                self.code.mark_read_once(result);
+            }
+            Binding::Local(result)
+        };
+    }
+
+    fn class_of(&self, value: Value) -> Class {
+        Selector::<G>::class_of(self.function.type_of(value))
+    }
+
+    /// A per-call value, as the prologue sees it.
+    fn per_call(&mut self, value: Value) -> VReg {
+        match self.bindings[value.index()] {
+            Binding::Constant(word) => self.prologue.word(self.class_of(value), word),
+            Binding::PerCall { in_prologue, .. } => in_prologue,
+            Binding::Local(_) => unreachable!("a per-call value has only per-call operands"),
+        }
+    }
+
+    /// Any value, as the function sees it.
+    fn local(&mut self, value: Value) -> VReg {
+        match self.bindings[value.index()] {
+            Binding::Constant(word) => self.code.word(self.class_of(value), word),
+            Binding::PerCall { in_prologue, local: VReg::NONE } => {
+                let home = self.memory.layout.borrow_mut().new_static(false);
+                self.prologue.push(Kind::Store(home), VReg::NONE, &[in_prologue], false);
+                let local = self.code.new_vreg(self.class_of(value), false, Some(home));
+                self.bindings[value.index()] = Binding::PerCall { in_prologue, local };
+                local
+            }
+            Binding::PerCall { local, .. } | Binding::Local(local) => local,
+        }
+    }
+
+    fn locals(&mut self, values: &[Value]) -> Vec<VReg> {
+        values.iter().map(|&value| self.local(value)).collect()
+    }
+
+    fn bind_all(&mut self, values: &[Value], vregs: &[VReg]) {
+        for (value, &vreg) in values.iter().zip(vregs) {
+            self.bindings[value.index()] = Binding::Local(vreg);
+        }
+    }
+
+    fn store(&mut self, address: Address, value: VReg) {
+        self.code.push(Kind::Store(address), VReg::NONE, &[value], !address.splat);
+    }
+
+    fn call(&mut self, call: &Call) {
+        let callee = call.function.index();
+        if let Some(address) = self.linkages[callee].mask {
+            self.skip_if_empty();
+            self.store(address, self.flow.mask());
+        }
+        self.linkages[callee].called = true;
+        self.linkages[callee].called_with_lanes_off |= self.code.as_constant(self.flow.mask()) != Some(u32::MAX);
+        for (position, &arg) in call.args.iter().enumerate() {
+            let arg = self.local(arg);
+            self.store(self.linkages[callee].args[position], arg);
+        }
+        self.code.control(Kind::Call(call.function.0));
+        for (position, &result) in call.results.iter().enumerate() {
+            let address = self.linkages[callee].results[position];
+            let loaded = self.code.new_vreg(self.class_of(result), !address.splat, None);
+            self.code.push(Kind::Load(address), loaded, &[], !address.splat);
+            self.bindings[result.index()] = Binding::Local(loaded);
+        }
+    }
+}
+
+fn gather(expr: Expr, mut find: impl FnMut(Value) -> VReg) -> [VReg; 3] {
+    std::array::from_fn(|i| expr.operands().get(i).map_or(VReg::NONE, |&operand| find(operand)))
+}

@@ -1,0 +1,306 @@
+//! Assigns registers in one pass over the code.
+//!
+//! When registers run out, the value that is needed last gives up its own. That costs nothing at the time: a value
+//! that is ever read from memory is stored once, right where it is defined, and constants, inputs and per-call values
+//! are in memory anyway. So a live range splits wherever it must, and a value may be read as a memory operand without
+//! coming back at all.
+
+mod labels;
+mod liveness;
+mod slots;
+mod webs;
+
+use std::marker::PhantomData;
+
+use self::liveness::{Liveness, NEVER, Position};
+use crate::cost::k;
+use crate::generator::{CodeGenerator, Form, Reg, RegSet};
+use crate::lir::{Class, EdgeId, Inst, Kind, Routine, SOURCES, VReg};
+
+/// A routine, and all that the allocator decided about it.
+pub(crate) struct Allocated<Opcode> {
+    pub routine: Routine<Opcode>,
+    pub steps: Vec<Step>,
+    /// By edge.
+    pub transfers: Vec<Transfer>,
+    /// The frame slot of each value that has one.
+    pub slots: Vec<Option<u32>>,
+    pub slot_count: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    /// The routine's next instruction. A source without a register is read from memory.
+    Inst {
+        result: Reg,
+        sources: [Option<Reg>; SOURCES],
+        scratch: Reg,
+    },
+    Copy {
+        to: Reg,
+        from: Reg,
+    },
+    Reload {
+        to: Reg,
+        value: VReg,
+    },
+    /// A label's parameter arrives in this register.
+    Param {
+        reg: Reg,
+        value: VReg,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Reg(Reg),
+    Memory(VReg),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    pub class: Class,
+    pub to: Place,
+    pub from: Place,
+}
+
+/// What brings every value to where an edge's target expects it.
+#[derive(Clone, Default)]
+pub(crate) struct Transfer {
+    /// They happen all at once.
+    pub moves: Vec<Move>,
+    /// The registers that hold values at the target.
+    pub occupied: RegSet,
+}
+
+/// The value in each register.
+type Holders = [VReg; Reg::COUNT];
+
+pub(crate) fn allocate<G: CodeGenerator>(routine: Routine<G::Opcode>) -> Allocated<G::Opcode> {
+    let values = routine.vregs.len();
+    let mut allocator = Allocator::<G> {
+        routine: &routine,
+        liveness: Liveness::of(&routine),
+        webs: webs::find(&routine),
+        position: 0,
+        holders: [VReg::NONE; Reg::COUNT],
+        next_reads: [NEVER; Reg::COUNT],
+        free: G::REGISTERS,
+        registers: vec![None; values],
+        web_registers: vec![None; values],
+        spilled: vec![false; values],
+        arrivals: vec![Vec::new(); routine.labels.len()],
+        heads: vec![None; routine.labels.len()],
+        steps: Vec::with_capacity(2 * routine.insts.len()),
+        transfers: vec![Transfer::default(); routine.edges.len()],
+        generator: PhantomData,
+    };
+    for (position, inst) in (0..).zip(&routine.insts) {
+        allocator.position = position;
+        allocator.inst(inst);
+    }
+    let Allocator { steps, transfers, spilled, liveness, webs, .. } = allocator;
+    let (slots, slot_count) = slots::assign(&spilled, &liveness.ranges, &webs);
+    Allocated { routine, steps, transfers, slots, slot_count }
+}
+
+struct Allocator<'a, G: CodeGenerator> {
+    routine: &'a Routine<G::Opcode>,
+    liveness: Liveness,
+    webs: Vec<u32>,
+    position: Position,
+
+    holders: Holders,
+    /// When the value in each register is next read.
+    next_reads: [Position; Reg::COUNT],
+    free: RegSet,
+    registers: Vec<Option<Reg>>,
+    /// The register that a member of each web had last.
+    web_registers: Vec<Option<Reg>>,
+    /// The values that need a slot.
+    spilled: Vec<bool>,
+
+    /// For each label that is still ahead, the registers as each edge to it left them.
+    arrivals: Vec<Vec<(EdgeId, Holders)>>,
+    /// For each loop's head, the registers as its body expects them.
+    heads: Vec<Option<Box<Holders>>>,
+
+    steps: Vec<Step>,
+    transfers: Vec<Transfer>,
+    generator: PhantomData<G>,
+}
+
+impl<G: CodeGenerator> Allocator<'_, G> {
+    fn inst(&mut self, inst: &Inst<G::Opcode>) {
+        let form = match inst.kind {
+            Kind::Compute(opcode) => G::form(opcode),
+            Kind::Access(access, _) => G::access_form(access),
+            _ => Form::PLAIN,
+        };
+        let mut pinned = RegSet::default();
+        let mut sources = inst.sources.map(|source| self.register_of(source));
+        sources.iter().flatten().for_each(|&reg| pinned.insert(reg));
+
+        let tied = (form.tied != 0).then(|| self.choose_tied(inst, form.tied, &sources));
+        let in_memory = self.choose_memory_operand(inst, form.memory & !tied.map_or(0, |i| 1 << i), &sources);
+        for (i, &source) in inst.sources.iter().enumerate() {
+            if source.is_some() && sources[i].is_none() && Some(i) != in_memory && Some(i) != tied {
+                let reg = self.register_of(source).unwrap_or_else(|| self.reload(source, pinned));
+                pinned.insert(reg);
+                sources[i] = Some(reg);
+            }
+        }
+        if let Some(i) = in_memory {
+            self.read_from_memory(inst.sources[i]);
+        }
+        let scratch = form.scratch.map_or(Reg::default(), |class| self.vacate(class, pinned, None));
+        if form.scratch.is_some() {
+            pinned.insert(scratch);
+        }
+
+        let mut result = tied.map(|i| *sources[i].insert(self.overwritable(inst, inst.sources[i], pinned)));
+        if form.early_result && inst.result.is_some() {
+            result = Some(self.vacate_for(inst.result, pinned));
+        }
+        if let Some(edge) = inst.kind.edge() {
+            self.leave_by(edge);
+        }
+        inst.sources().for_each(|source| self.move_past_read(source));
+        if inst.result.is_some() {
+            let reg = *result.get_or_insert_with(|| self.vacate_for(inst.result, RegSet::default()));
+            self.assign(reg, inst.result);
+        }
+        self.steps.push(Step::Inst { result: result.unwrap_or_default(), sources, scratch });
+
+        match inst.kind {
+            Kind::Label(label) => self.arrive_at(label),
+            Kind::Call(_) => self.release_all(),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn register_of(&self, value: VReg) -> Option<Reg> {
+        *self.registers.get(value.index())?
+    }
+
+    #[inline]
+    fn next_read(&mut self, value: VReg) -> Position {
+        self.liveness.next_read(value, self.position)
+    }
+
+    #[inline]
+    fn dies_here(&self, value: VReg) -> bool {
+        self.liveness.ranges[value.index()].end == self.position
+    }
+
+    /// The source that is cheapest to overwrite: one that dies here, or else one that has to be loaded anyway.
+    fn choose_tied(&self, inst: &Inst<G::Opcode>, candidates: u8, sources: &[Option<Reg>; SOURCES]) -> usize {
+        let cost = |&i: &usize| match sources[i] {
+            Some(_) if self.dies_here(inst.sources[i]) => {
+                u32::from(self.webs[inst.sources[i].index()] != self.webs[inst.result.index()])
+            }
+            None => 2,
+            Some(_) => 3,
+        };
+        (0..SOURCES).filter(|i| candidates >> i & 1 != 0).min_by_key(cost).unwrap_or(0)
+    }
+
+    /// Of the sources that are not in registers, the one to leave in memory: that which is needed again last.
+    fn choose_memory_operand(
+        &mut self,
+        inst: &Inst<G::Opcode>,
+        candidates: u8,
+        sources: &[Option<Reg>; SOURCES],
+    ) -> Option<usize> {
+        let absent = (0..SOURCES).filter(|&i| candidates >> i & 1 != 0 && sources[i].is_none());
+        let (next_read, chosen) = absent.map(|i| (self.next_read(inst.sources[i]), i)).max()?;
+        let free = self.free.of_class(self.routine.info(inst.sources[chosen]).class).len();
+        let worth_a_register = next_read - self.position <= k!("SOON", 16) && free > k!("SPARE", 4);
+        (!worth_a_register).then_some(chosen)
+    }
+
+    /// A register that holds `value` and that the instruction may overwrite.
+    fn overwritable(&mut self, inst: &Inst<G::Opcode>, value: VReg, pinned: RegSet) -> Reg {
+        let current = self.register_of(value);
+        if let Some(reg) = current.filter(|_| self.dies_here(value)) {
+            return reg;
+        }
+        let to = self.vacate_for(inst.result, pinned);
+        match current {
+            Some(from) => self.steps.push(Step::Copy { to, from }),
+            None => {
+                self.read_from_memory(value);
+                self.steps.push(Step::Reload { to, value });
+            }
+        }
+        to
+    }
+
+    #[inline]
+    fn read_from_memory(&mut self, value: VReg) {
+        self.spilled[value.index()] = self.routine.info(value).home.is_none();
+    }
+
+    fn reload(&mut self, value: VReg, pinned: RegSet) -> Reg {
+        let to = self.vacate_for(value, pinned);
+        self.read_from_memory(value);
+        self.steps.push(Step::Reload { to, value });
+        self.assign(to, value);
+        to
+    }
+
+    #[inline]
+    fn vacate_for(&mut self, value: VReg, pinned: RegSet) -> Reg {
+        self.vacate(self.routine.info(value).class, pinned, self.web_registers[self.webs[value.index()] as usize])
+    }
+
+    /// Finds a free register, or makes one free.
+    #[inline]
+    fn vacate(&mut self, class: Class, pinned: RegSet, preferred: Option<Reg>) -> Reg {
+        let free = self.free.of_class(class).without(pinned);
+        preferred.filter(|&reg| free.contains(reg)).or(free.first()).unwrap_or_else(|| self.evict(class, pinned))
+    }
+
+    fn evict(&mut self, class: Class, pinned: RegSet) -> Reg {
+        let uselessness = |&reg: &Reg| {
+            let value = self.holders[reg.index()];
+            let in_memory = self.spilled[value.index()] || self.routine.info(value).home.is_some();
+            u64::from(self.next_reads[reg.index()] - self.position) * if in_memory { k!("CHEAP", 2) as u64 } else { 1 }
+        };
+        let victim = G::REGISTERS.of_class(class).without(pinned).iter().max_by_key(uselessness);
+        let victim = victim.expect("no instruction has as many operands as a class has registers");
+        self.release(victim);
+        victim
+    }
+
+    #[inline]
+    fn assign(&mut self, reg: Reg, value: VReg) {
+        self.holders[reg.index()] = value;
+        self.registers[value.index()] = Some(reg);
+        self.web_registers[self.webs[value.index()] as usize] = Some(reg);
+        self.next_reads[reg.index()] = self.next_read(value);
+        self.free.remove(reg);
+    }
+
+    #[inline]
+    fn release(&mut self, reg: Reg) {
+        let value = std::mem::replace(&mut self.holders[reg.index()], VReg::NONE);
+        self.registers[value.index()] = None;
+        self.free.insert(reg);
+    }
+
+    fn release_all(&mut self) {
+        G::REGISTERS.without(self.free).iter().for_each(|reg| self.release(reg));
+    }
+
+    #[inline]
+    fn move_past_read(&mut self, value: VReg) {
+        if let Some(reg) = self.register_of(value) {
+            self.next_reads[reg.index()] = self.next_read(value);
+            if self.next_reads[reg.index()] == NEVER {
+                self.release(reg);
+            }
+        }
+    }
+}
