@@ -1,0 +1,91 @@
+// What nodes and noises share. A node's declaration is the `///` comment above its function: see docs/graphs.md.
+
+const float PI = 3.14159265358979, TAU = 6.28318530717959;
+
+genType saturate(genType x) { return min(max(x, 0.0), 1.0); }
+
+// Exactly `a` at 0 and `b` at 1, if both are finite.
+genType lerp(genType a, genType b, float t) { return (1.0 - t) * a + t * b; }
+
+genType smooth_curve(genType t) { return t * t * (3.0 - 2.0 * t); }
+
+genType smoother(genType t) { return t * t * t * (t * (t * 6.0 - 15.0) + 10.0); }
+
+genType safe_divide(genType a, genType b) { return __fselect(b == 0.0, 0.0, a / b); }
+
+precise float exact_dot(vec3 a, vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+
+// A vector's cross product with itself is exactly zero.
+precise vec3 exact_cross(vec3 a, vec3 b) { return a.yzx * b.zxy - a.zxy * b.yzx; }
+
+// The direction of `v`, or zero.
+vec3 unit(vec3 v) {
+    float squared = exact_dot(v, v);
+    return __fselect(squared > 1e-35, v / sqrt(squared), 0.0);
+}
+
+bool is_zero(vec3 v) { return __and(__and(v.x == 0.0, v.y == 0.0), v.z == 0.0); }
+
+// The angle of a point; 0 at the origin.
+float angle_of(float x, float y) { return __fselect(__and(x == 0.0, y == 0.0), 0.0, atan(y, x)); }
+
+float luminance(vec3 color) { return 0.2126 * color.r + 0.7152 * color.g + 0.0722 * color.b; }
+
+// `a` to the power of `b` for `a` of zero or more, with C's values at the edges.
+genType magnitude_power(genType a, genType b) {
+    float at_zero = b > 0.0 ? 0.0 : __frombits(0x7f800000u);
+    return __fselect(b == 0.0, 1.0, __fselect(a == 0.0, at_zero, pow(a, b)));
+}
+
+// Takes the whole multiples of `divisor`, fewer than 2^23, from `x`. Both are positive, and nothing is rounded.
+float remainder_step(float x, float divisor) {
+    float rest = __fnma(__ftrunc(x / divisor), divisor, x);
+    return x < divisor ? x : rest < 0.0 ? rest + divisor : rest;
+}
+
+// C's fmod.
+float exact_remainder(float a, float b) {
+    const float STEP = 2097152.0;
+    float rest = abs(a), divisor = abs(b);
+    while (__and(rest > divisor * STEP, divisor > 0.0)) {
+        float multiple = divisor;
+        while (rest > multiple * STEP) multiple *= STEP;
+        rest = remainder_step(rest, multiple);
+    }
+    return __fflip(remainder_step(rest, divisor), __tobits(a));
+}
+
+// These read only the first `count` components.
+
+#pragma inline
+float dot_of(const int count, vec4 a, vec4 b) {
+    return count == 1 ? a.x * b.x : count == 2 ? dot(a.xy, b.xy) : count == 3 ? dot(a.xyz, b.xyz) : dot(a, b);
+}
+
+#pragma inline
+float sum_of(const int count, vec4 v) {
+    return count == 1 ? v.x : count == 2 ? v.x + v.y : count == 3 ? v.x + v.y + v.z : v.x + v.y + v.z + v.w;
+}
+
+#pragma inline
+float largest_of(const int count, vec4 v) {
+    float pair = max(v.x, v.y);
+    return count == 1 ? v.x : count == 2 ? pair : count == 3 ? max(pair, v.z) : max(pair, max(v.z, v.w));
+}
+
+// The implicit conversions. Those between other types go through these.
+
+int float_to_int(float x) { return int(x); }
+bool float_to_bool(float x) { return x > 0.0; }
+vec3 float_to_vector(float x) { return vec3(x); }
+float int_to_float(int i) { return float(i); }
+float bool_to_float(bool b) { return b ? 1.0 : 0.0; }
+float vector_to_float(vec3 v) { return (v.x + v.y + v.z) / 3.0; }
+bool vector_to_bool(vec3 v) { return !is_zero(v); }
+vec4 vector_to_color(vec3 v) { return vec4(v, 1.0); }
+float color_to_float(vec4 color) { return luminance(color.rgb); }
+vec3 color_to_vector(vec4 color) { return color.rgb; }
+Rotation vector_to_rotation(vec3 euler) { return rotation_of_euler(euler); }
+vec3 rotation_to_vector(Rotation q) { return euler_of_matrix(matrix_of_rotation(q)); }
+mat4 rotation_to_matrix(Rotation q) { return mat4(matrix_of_rotation(q)); }
+Rotation matrix_to_rotation(mat4 m) { return rotation_of_euler(euler_of_matrix(mat3(unit(m[0].xyz), unit(m[1].xyz), unit(m[2].xyz)))); }
