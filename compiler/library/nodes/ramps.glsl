@@ -3,7 +3,7 @@
 const int RAMP_LINEAR = 0, RAMP_EASE = 1, RAMP_CARDINAL = 2, RAMP_B_SPLINE = 3, RAMP_CONSTANT = 4;
 const int HUE_NEAR = 0, HUE_FAR = 1, HUE_CLOCKWISE = 2;
 
-// A stop is its position, then its colour.
+// A ramp is the offset of its last stop, then its stops, each a position and a colour, then two more as padding.
 const int RAMP_STOP = 5;
 
 #pragma inline
@@ -35,7 +35,8 @@ vec4 ramp_around_hue(const int mode, const int way, vec4 left, vec4 right, float
 /// @in factor: float = 0.5
 /// @out color: color
 /// @out alpha: float
-vec4 node_color_ramp(int first, int last, const int mode, const int interpolation, const int way, float x, out float alpha) {
+vec4 node_color_ramp(int table, const int mode, const int interpolation, const int way, float x, out float alpha) {
+    int first = table + 1, last = table + int(__table(table));
     // All samples read every stop and keep the ones around them. With at most 32 stops, that is cheaper than gathers.
     float start = 0.0, end = __table(first);
     vec4 before = ramp_color(first), left = before, right = before, after = ramp_color(first + RAMP_STOP);

@@ -1,0 +1,92 @@
+//! Node types that are GLSL functions, declared by the comment above them or else by their parameters.
+
+use bvm_vm::Scalar;
+
+use super::NodeType;
+use super::declaration::{OptionKind, Socket};
+use crate::diagnostic::Diagnostic;
+use crate::glsl::{Callee, Session};
+use crate::graph::Result;
+use crate::graph::types::SocketType;
+use crate::source::Span;
+
+/// The node type that a function of the library declares.
+pub fn built_in(session: &Session, name: &str, callee: Callee) -> Result<NodeType> {
+    let span = session.definition(callee);
+    NodeType::parse(name, &comment_above(session, span)).map_err(|fault| refusal(span, name, &fault).into())
+}
+
+/// The node type for a user's function, checked against its parameters.
+pub fn custom(session: &Session, name: &str, callee: Callee) -> Result<NodeType> {
+    let mut node = built_in(session, name, callee)?;
+    // Nothing is known about its cost.
+    node.costly = true;
+    let is_declared = !node.inputs.is_empty() || !node.outputs.is_empty() || !node.options.is_empty();
+    let checked = if is_declared { check(session, &node, callee) } else { infer(session, &mut node, callee) };
+    checked.map_err(|fault| refusal(session.definition(callee), name, &fault))?;
+    Ok(node)
+}
+
+fn refusal(function: Span, name: &str, fault: &str) -> Diagnostic {
+    Diagnostic::error(Span { end: function.start, ..function }, format!("cannot make the node type `{name}`: {fault}"))
+}
+
+/// The `///` lines before a function and its pragmas, without their slashes.
+fn comment_above(session: &Session, function: Span) -> String {
+    let before = session.sources.text(Span { start: 0, end: function.start, ..function });
+    let lines = before.trim_end().rsplit('\n').map(str::trim_start).skip_while(|line| line.starts_with('#'));
+    let mut lines: Vec<&str> = lines.map_while(|line| line.strip_prefix("///")).map(str::trim).collect();
+    lines.reverse();
+    lines.join("\n")
+}
+
+fn infer(session: &Session, node: &mut NodeType, callee: Callee) -> std::result::Result<(), String> {
+    let socket = |name: &str, shape| {
+        let ty = SocketType::ALL.into_iter().find(|&ty| shape_of(ty) == shape);
+        let ty = ty.ok_or_else(|| format!("`{name}` is not a float, int, bool, vec3, vec4 or mat4"))?;
+        Ok::<_, String>(Socket::new(name, ty))
+    };
+    node.outputs.extend(session.result(callee).map(|shape| socket("result", shape)).transpose()?);
+    for parameter in session.parameters(callee) {
+        let socket = socket(&parameter.name, (parameter.scalar, parameter.width))?;
+        node.inputs.extend(parameter.input.then(|| socket.clone()));
+        node.outputs.extend(parameter.output.then_some(socket));
+    }
+    Ok(())
+}
+
+fn shape_of(ty: SocketType) -> (Scalar, usize) {
+    (ty.port("").scalar, ty.width())
+}
+
+fn check(session: &Session, node: &NodeType, callee: Callee) -> std::result::Result<(), String> {
+    let parameters = session.parameters(callee);
+    let shapes = |output: bool| {
+        parameters.iter().filter(move |it| if output { it.output } else { it.input }).map(|it| (it.scalar, it.width))
+    };
+    let settings = node.options.iter().flat_map(|option| match &option.kind {
+        OptionKind::Value { default, .. } => vec![default.ty],
+        OptionKind::Ramp => vec![SocketType::Int; 4],
+        OptionKind::Text => Vec::new(),
+        _ => vec![SocketType::Int],
+    });
+    let arguments = settings
+        .chain(node.inputs.iter().map(|socket| socket.ty))
+        .chain(node.reads.iter().map(|_| SocketType::Vector))
+        .chain(node.wanted.iter().map(|_| SocketType::Bool));
+    compare("takes", arguments.collect(), shapes(false))?;
+    let results = session.result(callee).into_iter().chain(shapes(true));
+    compare("gives", node.outputs.iter().map(|socket| socket.ty).collect(), results)
+}
+
+fn compare(
+    verb: &str,
+    declared: Vec<SocketType>,
+    actual: impl Iterator<Item = (Scalar, usize)>,
+) -> std::result::Result<(), String> {
+    if declared.iter().map(|&ty| shape_of(ty)).eq(actual) {
+        return Ok(());
+    }
+    let names: Vec<&str> = declared.iter().map(|ty| ty.name()).collect();
+    Err(format!("its comment says that it {verb} ({}), and the function does not", names.join(", ")))
+}
