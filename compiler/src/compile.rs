@@ -19,7 +19,7 @@ pub struct Compiled {
 
 /// Why a program was refused. It prints as every message, each with its place in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(String);
+pub struct Error(pub(crate) String);
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -93,8 +93,7 @@ fn front_end(
     diagnostics: &mut Diagnostics,
 ) -> Option<FunctionId> {
     if is_graph {
-        diagnostics.push(Diagnostic::unplaced("graphs cannot be compiled yet"));
-        return None;
+        return crate::graph::compile(ids[0], options, unit, files, diagnostics);
     }
 
     crate::glsl::compile(ids, options, unit, files, diagnostics).ok()

@@ -16,6 +16,7 @@ mod syntax;
 mod unit;
 
 pub use compile::{Compiled, Error, compile, optimize, select_outputs, specialize};
+pub use graph::{Catalog, NodeType};
 pub use options::{Loader, Options, Outputs, Source};
 
 use builder::{Builder, Values};

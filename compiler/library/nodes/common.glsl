@@ -31,12 +31,6 @@ float angle_of(float x, float y) { return __fselect(__and(x == 0.0, y == 0.0), 0
 
 float luminance(vec3 color) { return 0.2126 * color.r + 0.7152 * color.g + 0.0722 * color.b; }
 
-// `a` to the power of `b` for `a` of zero or more, with C's values at the edges.
-genType magnitude_power(genType a, genType b) {
-    float at_zero = b > 0.0 ? 0.0 : __frombits(0x7f800000u);
-    return __fselect(b == 0.0, 1.0, __fselect(a == 0.0, at_zero, pow(a, b)));
-}
-
 // Takes the whole multiples of `divisor`, fewer than 2^23, from `x`. Both are positive, and nothing is rounded.
 float remainder_step(float x, float divisor) {
     float rest = __fnma(__ftrunc(x / divisor), divisor, x);

@@ -2,7 +2,7 @@
 // round after each step as Blender does.
 
 genType real_power(genType a, genType b) {
-    float magnitude = b == 2.0 ? a * a : b == 1.0 ? abs(a) : magnitude_power(abs(a), b);
+    float magnitude = b == 2.0 ? a * a : b == 1.0 ? abs(a) : pow(abs(a), b);
     float halved = 0.5 * b;
     return a >= 0.0 ? magnitude : b != floor(b) ? 0.0 : halved == floor(halved) ? magnitude : -magnitude;
 }

@@ -50,7 +50,7 @@ float node_fresnel(float ior, vec3 shading_normal, vec3 normal, vec3 view) {
 /// @out facing: float
 float node_layer_weight(float amount, vec3 shading_normal, vec3 normal, vec3 view, out float facing) {
     float cosine = view_cosine(shading_normal, normal, view), held = clamp(amount, 0.0, 0.99999);
-    facing = 1.0 - magnitude_power(abs(cosine), held < 0.5 ? 2.0 * held : 0.5 / (1.0 - held));
+    facing = 1.0 - pow(abs(cosine), held < 0.5 ? 2.0 * held : 0.5 / (1.0 - held));
     return dielectric_reflectance(cosine, 1.0 / max(1.0 - amount, 1e-5));
 }
 

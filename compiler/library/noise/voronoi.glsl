@@ -70,7 +70,7 @@ float voronoi_rank(const int dimensions, const int metric, vec4 v, float exponen
     if (metric == METRIC_EUCLIDEAN) return dot_of(dimensions, v, v);
     if (metric == METRIC_MANHATTAN) return sum_of(dimensions, abs(v));
     if (metric == METRIC_CHEBYCHEV) return largest_of(dimensions, abs(v));
-    return magnitude_power(sum_of(dimensions, magnitude_power(abs(v), vec4(exponent))), 1.0 / exponent);
+    return pow(sum_of(dimensions, pow(abs(v), vec4(exponent))), 1.0 / exponent);
 }
 
 #pragma inline

@@ -25,10 +25,10 @@ use crate::{Options, Unit};
 
 /// Fills `unit` from the graph in `file` and returns its entry function, or reports why it cannot.
 pub fn compile(
-    sources: &mut SourceMap,
     file: FileId,
     options: &Options,
     unit: &mut Unit,
+    sources: &mut SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> Option<FunctionId> {
     with_session(sources, unit, diagnostics, |session| {

@@ -11,13 +11,13 @@ use crate::graph::types::SocketType;
 use crate::source::Span;
 
 /// The node type that a function of the library declares.
-pub fn built_in(session: &Session, name: &str, callee: Callee) -> Result<NodeType> {
+pub fn built_in(session: &mut Session, name: &str, callee: Callee) -> Result<NodeType> {
     let span = session.definition(callee);
     NodeType::parse(name, &comment_above(session, span)).map_err(|fault| refusal(span, name, &fault).into())
 }
 
 /// The node type for a user's function, checked against its parameters.
-pub fn custom(session: &Session, name: &str, callee: Callee) -> Result<NodeType> {
+pub fn custom(session: &mut Session, name: &str, callee: Callee) -> Result<NodeType> {
     let mut node = built_in(session, name, callee)?;
     // Nothing is known about its cost.
     node.costly = true;

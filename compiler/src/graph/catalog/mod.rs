@@ -77,7 +77,7 @@ impl Functions {
 }
 
 impl Definition {
-    pub fn custom(session: &Session, name: &str, callee: Callee) -> Result<Definition> {
+    pub fn custom(session: &mut Session, name: &str, callee: Callee) -> Result<Definition> {
         Ok(Definition { node: function::custom(session, name, callee)?, form: Form::Function(callee) })
     }
 }

@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
         self.define(&format!("script {name:?} {path}"), |reader| {
             let namespace = reader.script_file(file)?;
             let Some(callee) = reader.session.function_in(namespace, name) else {
-                let error = function.error(format!("{path} does not define exactly one function `{name}`"));
+                let error = function.error(format!("{path} defines no function `{name}`"));
                 return Err(error.suggest(name, reader.session.names_in(namespace)).into());
             };
             let mut definition = Definition::custom(reader.session, name, callee)?;
