@@ -84,3 +84,16 @@ fn division_by_a_constant_is_exact_and_needs_no_division() {
         assert_eq!(run(&module, &dividends, &[]), run(&optimized, &dividends, &[]), "{optimized}");
     }
 }
+
+#[test]
+fn a_converted_integer_over_a_constant_is_exact_and_needs_no_division() {
+    let rng = &mut Rng::with_seed(6);
+    let random: Vec<f32> = (0..60).map(|_| f32::from_bits((1e3 * rng.f32()).to_bits() & !1)).collect();
+    for divisor in [3.0, 7.0, 10.0, 255.0, 289.0, 1023.0, 65535.0].into_iter().chain(random) {
+        let module = load(&format!(
+            "bvm graph\ninput n: int\noutput q: float\nfn @main() -> f32 {{
+                %n = input 0\n%whole = stof %n\n%q = fdiv %whole, {divisor:?}\nreturn %q\n}}"
+        ));
+        assert!(!optimize_checked(&module, rng, 256).to_string().contains("div"));
+    }
+}

@@ -1,6 +1,6 @@
 //! Rules for float arithmetic.
 
-use bvm_vm::{Op, Value};
+use bvm_vm::{Expr, Op, Type, Value};
 
 use crate::Builder;
 
@@ -31,7 +31,8 @@ impl Builder {
             },
             Op::FAbs => match self.definition(a)? {
                 (Op::FNeg | Op::FFlip, [x, ..]) => Some(self.op(Op::FAbs, &[x])),
-                _ => self.is_unsigned(a).then_some(a),
+                _ if self.is_unsigned(a) => Some(a),
+                _ => self.plus_zero(a).map(|x| self.op(Op::FAbs, &[x])),
             },
             Op::FFlip => self.as_constant(b).map(|word| self.negate_if(word >= NEGATIVE_ZERO, a)),
             Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRound => {
@@ -54,8 +55,19 @@ impl Builder {
         if let Some(x) = self.negated(b) {
             return Some(self.op(if subtracts { Op::FAdd } else { Op::FSub }, &[a, x]));
         }
-        if let Some(x) = self.negated(a).filter(|_| !subtracts) {
-            return Some(self.op(Op::FSub, &[b, x]));
+        if let Some(x) = self.negated(a) {
+            return Some(match self.free_negation(b) {
+                _ if !subtracts => self.op(Op::FSub, &[b, x]),
+                Some(minus_b) => self.op(Op::FSub, &[minus_b, x]),
+                None => {
+                    let minus_one = self.float(-1.0);
+                    self.define(Type::F32, Expr::op(Op::Fms, &[x, minus_one, b]))
+                }
+            });
+        }
+        // Adding anything but a zero hides the sign of a zero.
+        if let Some(x) = self.plus_zero(a).filter(|_| self.as_float(b).is_some_and(|k| k != 0.0)) {
+            return Some(self.op(if subtracts { Op::FSub } else { Op::FAdd }, &[x, b]));
         }
         // A product that is not rounded can be fused.
         if let Some((whole, scale)) = self.scaled_integer(a) {
@@ -71,13 +83,26 @@ impl Builder {
         if self.as_float(b).is_some_and(|k| k.abs() == 1.0) {
             return Some(self.negate_if(self.as_float(b) == Some(-1.0), a));
         }
-        let factors = self.without_negations(a, b).or_else(|| self.simpler_factors(a, b))?;
-        Some(self.op(Op::FMul, &factors))
+        if let Some(factors) = self.without_negations(a, b).or_else(|| self.simpler_factors(a, b)) {
+            return Some(self.op(Op::FMul, &factors));
+        }
+        let (x, other) = self.negated(a).map(|x| (x, b)).or(self.negated(b).map(|x| (x, a)))?;
+        let nothing = self.float(-0.0);
+        Some(self.op(Op::Fnma, &[x, other, nothing]))
     }
 
     fn simplify_quotient(&mut self, a: Value, b: Value) -> Option<Value> {
         if let Some(k) = self.as_float(b).filter(|&k| is_power_of_two(k) && (1.0 / k).is_normal()) {
             return Some(self.op_constant(Op::FMul, a, (1.0 / k).to_bits()));
+        }
+        // An integer over a divisor whose last bit is clear rounds correctly from a reciprocal in two parts (Brisebarre,
+        // Muller and Raina, 2004). The bounds keep both products normal.
+        let is_suitable = |&k: &f32| k.to_bits() & 1 == 0 && (1e-12..1e12).contains(&k);
+        if let Some(k) = self.as_float(b).filter(is_suitable).filter(|_| self.is_converted_integer(a)) {
+            let (k, high) = (f64::from(k), 1.0 / k);
+            let low = ((1.0 - k * f64::from(high)) / k) as f32;
+            let operands = [a, self.float(high), self.op_constant(Op::FMul, a, low.to_bits())];
+            return Some(self.op(Op::Fma, &operands));
         }
         let operands = self.without_negations(a, b)?;
         Some(self.op(Op::FDiv, &operands))
@@ -134,7 +159,7 @@ impl Builder {
     /// Other factors with the same exact product.
     fn simpler_factors(&mut self, a: Value, b: Value) -> Option<[Value; 2]> {
         if a == b {
-            return self.operands_of(Op::FAbs, a).map(|[x, ..]| [x, x]);
+            return self.operands_of(Op::FAbs, a).map(|[x, ..]| x).or(self.plus_zero(a)).map(|x| [x, x]);
         }
         let (k, (whole, scale)) = (self.as_float(b)?, self.scaled_integer(a)?);
         Some([whole, self.float(exact_product(scale, k)?)])
@@ -143,8 +168,16 @@ impl Builder {
     /// The factors of `value`, if it is an integer times a power of two that can neither overflow nor underflow.
     fn scaled_integer(&self, value: Value) -> Option<(Value, f32)> {
         let (whole, scale) = self.with_constant(Op::FMul, value).map(|(x, word)| (x, f32::from_bits(word)))?;
-        let is_whole = matches!(self.definition(whole)?.0, Op::SToF | Op::UToF);
-        (is_whole && is_power_of_two(scale) && scale.abs() < 1e28).then_some((whole, scale))
+        (self.is_converted_integer(whole) && is_power_of_two(scale) && scale.abs() < 1e28).then_some((whole, scale))
+    }
+
+    fn is_converted_integer(&self, value: Value) -> bool {
+        matches!(self.definition(value), Some((Op::SToF | Op::UToF, _)))
+    }
+
+    /// `x`, if `value` is `x + 0`, which differs from `x` only in the sign of a zero.
+    fn plus_zero(&self, value: Value) -> Option<Value> {
+        self.with_constant(Op::FAdd, value).and_then(|(x, word)| (word == 0).then_some(x))
     }
 
     /// Whether `limit(value, bound)`, where `limit` is a minimum or maximum, has been applied already.
@@ -174,6 +207,8 @@ impl Builder {
             Some((Op::SToF, _)) => true,
             // A sum is -0 only if both its terms are.
             Some((Op::FAdd, [_, k, _])) => self.as_constant(k).is_some_and(|word| word != NEGATIVE_ZERO),
+            // What is left when a product nearly cancels this is too large to underflow.
+            Some((Op::Fma | Op::Fms | Op::Fnma, [_, _, k])) => self.as_float(k).is_some_and(|k| k.abs() > 1e-20),
             _ => self.is_unsigned(value),
         }
     }

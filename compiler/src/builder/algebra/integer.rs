@@ -16,6 +16,11 @@ impl Builder {
         match op {
             Op::ISub | Op::IXor if a == b => Some(self.uint(0)),
             Op::IAnd | Op::IOr | Op::SMin | Op::SMax | Op::UMin | Op::UMax if a == b => Some(a),
+            Op::IAdd if self.offset_multiple(a).or(self.offset_multiple(b)).is_some() => {
+                let [(x, j), (y, k)] = [a, b].map(|term| self.offset_multiple(term).unwrap_or((term, 0)));
+                let sum = self.op(Op::IAdd, &[x, y]);
+                Some(self.op_constant(Op::IAdd, sum, j.wrapping_add(k)))
+            }
             Op::IAdd | Op::IOr | Op::IXor => self.as_rotation(a, b).or_else(|| self.as_rotation(b, a)),
             Op::ISub => match self.definition(b)? {
                 // The remainder of a division by a power of two.
@@ -65,6 +70,16 @@ impl Builder {
             return Some(self.op_constant(Op::IMul, x, j.wrapping_mul(k)));
         }
         (k == u32::MAX).then(|| self.negate_integer(a))
+    }
+
+    /// The two terms of `value`, if it is `x * j + k`. Adding `k` last lets neighbouring cells share the rest of a sum.
+    fn offset_multiple(&self, value: Value) -> Option<(Value, u32)> {
+        let is_multiple = |term| self.with_constant(Op::IMul, term).is_some();
+        let is_linear = |term| {
+            is_multiple(term)
+                || self.operands_of(Op::IAdd, term).is_some_and(|[x, y, _]| is_multiple(x) && is_multiple(y))
+        };
+        self.with_constant(Op::IAdd, value).filter(|&(term, _)| is_linear(term))
     }
 
     fn simplify_shift(&mut self, op: Op, a: Value, count: u32) -> Option<Value> {

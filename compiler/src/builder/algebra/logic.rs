@@ -72,6 +72,20 @@ impl Builder {
         Some(self.op(opposite, &[b, a]))
     }
 
+    /// One select for two nested ones that have a side in common. All the results of nested `if`s share its condition.
+    fn merge_selects(&mut self, select: Op, outer: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let (logic, conditions, if_true, if_false) =
+            match (self.operands_of(select, if_true), self.operands_of(select, if_false)) {
+                (Some([inner, other, same]), _) if same == if_false => (Op::And, [outer, inner], other, same),
+                (Some([inner, same, other]), _) if same == if_false => (Op::AndNot, [outer, inner], other, same),
+                (_, Some([inner, other, same])) if same == if_true => (Op::AndNot, [inner, outer], other, same),
+                (_, Some([inner, same, other])) if same == if_true => (Op::Or, [outer, inner], same, other),
+                _ => return None,
+            };
+        let condition = self.op(logic, &conditions);
+        Some(self.op(select, &[condition, if_true, if_false]))
+    }
+
     fn simplify_select(&mut self, select: Op, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
         let on_same_condition = |side| self.operands_of(select, side).filter(|operands| operands[0] == condition);
         if let Some([_, inner, _]) = on_same_condition(if_true) {
@@ -79,6 +93,9 @@ impl Builder {
         }
         if let Some([_, _, inner]) = on_same_condition(if_false) {
             return Some(self.op(select, &[condition, if_true, inner]));
+        }
+        if let Some(merged) = self.merge_selects(select, condition, if_true, if_false) {
+            return Some(merged);
         }
         let (comparison, [low, high, _]) = self.definition(condition)?;
         // Floats that compare equal have the same bits, unless they are zeros.
