@@ -54,7 +54,10 @@ fn add_footprints(inputs: &mut Vec<Port>) -> Problem {
     for (index, range) in slot_ranges(inputs).into_iter().enumerate() {
         let port = inputs[index].clone();
         for (direction, axis) in ["dx", "dy"].into_iter().enumerate().filter(|_| port.scalar == Scalar::Float) {
-            let (name, default) = (format!("d({})/{axis}", port.name), Some(vec![0; range.len()]));
+            // The pixel's own position needs no host to say how it changes.
+            let step =
+                |component| if port.name == "gl_FragCoord" && component == direction { 1f32.to_bits() } else { 0 };
+            let (name, default) = (format!("d({})/{axis}", port.name), Some((0..range.len()).map(step).collect()));
             inputs.push(Port { name, role: Role::Footprint, default, range: None, ..port });
             for slot in range.clone() {
                 slots[slot][direction] = next;
