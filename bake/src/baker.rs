@@ -1,6 +1,6 @@
 //! Bakes the maps in bands of rows, each independent of the others.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use glam::Vec4;
@@ -99,32 +99,36 @@ impl<'a> Baker<'a> {
         &self.materials
     }
 
-    /// Bakes whole maps on the current rayon pool. `progress` is told the number of rows in each finished band.
-    pub fn maps(&self, progress: impl Fn(u32) + Sync) -> Result<Vec<Vec<[f32; 4]>>> {
+    /// Bakes whole maps on the current rayon pool.
+    pub fn maps(&self) -> Result<Vec<Vec<[f32; 4]>>> {
         let Settings { width, height, .. } = self.settings;
-        let mut maps = Vec::new();
-        for _ in 0..self.materials[0].map_count() {
-            let pixels = bytemuck::allocation::try_zeroed_vec(width as usize * height as usize);
-            maps.push(pixels.map_err(|()| Error::Invalid(format!("{width}x{height} maps do not fit in memory")))?);
-        }
+        let too_large = |()| Error::Invalid(format!("{width}x{height} maps do not fit in memory"));
+        let blank = |_| bytemuck::allocation::try_zeroed_vec(width as usize * height as usize).map_err(too_large);
+        let mut maps = (0..self.materials[0].map_count()).map(blank).collect::<Result<Vec<_>>>()?;
+        self.fill(&mut Vec::from_iter(maps.iter_mut().map(Vec::as_mut_slice)), |_| ControlFlow::Continue(()))?;
+        Ok(maps)
+    }
+
+    /// Bakes whole maps into the caller's memory, on the current rayon pool.
+    ///
+    /// `progress` is told the number of rows in each finished band. If it breaks, the bake ends with
+    /// [`bvm::Error::Cancelled`].
+    pub fn fill(&self, maps: &mut [&mut [[f32; 4]]], progress: impl Fn(u32) -> ControlFlow<()> + Sync) -> Result<()> {
+        let Settings { width, height, .. } = self.settings;
+        self.check(0..height, maps)?;
         let mut chunks = Vec::from_iter(maps.iter_mut().map(|map| map.chunks_mut((width * Self::BAND_ROWS) as usize)));
         let band = |first: u32| (first, Vec::from_iter(chunks.iter_mut().filter_map(Iterator::next)));
         let bands: Vec<_> = (0..height).step_by(Self::BAND_ROWS as usize).map(band).collect();
         bands.into_par_iter().with_max_len(1).try_for_each(|(first, mut bands)| {
             let end = height.min(first + Self::BAND_ROWS);
-            self.rows(first..end, &mut bands).map(|()| progress(end - first))
-        })?;
-        Ok(maps)
+            self.rows(first..end, &mut bands)?;
+            progress(end - first).continue_value().ok_or(bvm::Error::Cancelled.into())
+        })
     }
 
     /// Bakes some rows of each map, on the caller's thread. They have the bits that they have in the whole.
     pub fn rows(&self, rows: Range<u32>, maps: &mut [&mut [[f32; 4]]]) -> Result<()> {
-        let Settings { width, height, .. } = self.settings;
-        let texels = rows.len() * width as usize;
-        let count = self.materials[0].map_count();
-        if rows.end > height || maps.len() != count || maps.iter().any(|map| map.len() != texels) {
-            return Err(Error::Invalid(format!("rows {rows:?} of {height} need {count} buffer(s) of {texels} texels")));
-        }
+        let (width, texels) = (self.settings.width, self.check(rows.clone(), maps)?);
         let place = |[column, row]: Texel| (row - rows.start) as usize * width as usize + column as usize;
         let mut band = Band::new(self, maps, texels);
         for row in rows.clone() {
@@ -166,6 +170,16 @@ impl<'a> Baker<'a> {
         };
         let inputs = self.materials[material].columns.iter().map(|(name, column)| (name.clone(), value(*column)));
         Some(Probe { material, inputs: inputs.collect() })
+    }
+
+    /// The number of texels in the rows, if the buffers fit them.
+    fn check(&self, rows: Range<u32>, maps: &[&mut [[f32; 4]]]) -> Result<usize> {
+        let Settings { width, height, .. } = self.settings;
+        let (count, texels) = (self.materials[0].map_count(), rows.len() * width as usize);
+        if rows.end > height || maps.len() != count || maps.iter().any(|map| map.len() != texels) {
+            return Err(Error::Invalid(format!("rows {rows:?} of {height} need {count} buffer(s) of {texels} texels")));
+        }
+        Ok(texels)
     }
 
     /// The material, the texel's column and the inputs of each sample in some texels of a row.

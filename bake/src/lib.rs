@@ -16,7 +16,7 @@
 //! }"#);
 //! let program = bvm::Program::compile(&[graph], &bvm::Options::default())?;
 //! let baker = Baker::new(&mesh, vec![Material::new(&program, &["place"])?], Settings::new(4, 4))?;
-//! let maps = baker.maps(|_rows| {})?;
+//! let maps = baker.maps()?;
 //! assert_eq!(maps[0][12], [1.25, 1.25, 0.0, 1.0]); // the bottom left texel
 //! # Ok::<(), bvm_bake::Error>(())
 //! ```

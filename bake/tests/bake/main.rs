@@ -29,7 +29,7 @@ fn bare(size: u32) -> Settings {
 /// Bakes one map with the same material everywhere.
 fn bake(mesh: &Mesh, material: Material, settings: Settings) -> Map {
     let baker = Baker::new(mesh, vec![material; mesh.materials().len()], settings).unwrap();
-    baker.maps(|_| {}).unwrap().remove(0)
+    baker.maps().unwrap().remove(0)
 }
 
 #[track_caller]

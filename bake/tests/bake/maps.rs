@@ -41,7 +41,7 @@ fn every_texel_between_triangles_is_baked_once() {
         let mesh = flat(&cells(count, jitter), 1);
         let baker = Baker::new(&mesh, vec![showing("position")], bare(size)).unwrap();
         assert_eq!(baker.warnings(), []);
-        for (at, &texel) in (0..).zip(&baker.maps(|_| {}).unwrap()[0]) {
+        for (at, &texel) in (0..).zip(&baker.maps().unwrap()[0]) {
             let [u, v] = [at % size, size - 1 - at / size].map(|index| (index as f32 + 0.5) / size as f32);
             assert_near(texel, [2.0 * u, 2.0 * v, 0.0]);
         }
@@ -59,7 +59,7 @@ fn each_triangle_gets_its_own_material() {
     let materials = [graph("alpha", "", "0.5"), graph("normal", "", "[1, 0, 0]")];
     let materials = materials.iter().map(|program| Material::new(program, &["alpha", "normal"]).unwrap()).collect();
     let mesh = flat(&rectangle([0.0; 2], [1.0; 2]), 2);
-    let maps = Baker::new(&mesh, materials, bare(2)).unwrap().maps(|_| {}).unwrap();
+    let maps = Baker::new(&mesh, materials, bare(2)).unwrap().maps().unwrap();
     assert_eq!([maps[0][3], maps[1][3]], [[0.5, 0.5, 0.5, 1.0], [0.0, 0.0, 1.0, 1.0]]);
     assert_eq!([maps[0][0], maps[1][0]], [[1.0; 4], [1.0, 0.0, 0.0, 1.0]]);
 }
@@ -88,7 +88,7 @@ fn rows_have_the_bits_of_the_whole() {
     let mesh = flat(&cells(9, 0.2)[..70], 2);
     let settings = Settings { width: 50, height: 41, margin: 5, supersample: 3 };
     let baker = Baker::new(&mesh, vec![showing("position"), showing("generated")], settings).unwrap();
-    for (row, wanted) in (0..).zip(baker.maps(|_| {}).unwrap()[0].chunks(50)) {
+    for (row, wanted) in (0..).zip(baker.maps().unwrap()[0].chunks(50)) {
         let mut got = [[9.0; 4]; 50];
         baker.rows(row..row + 1, &mut [&mut got]).unwrap();
         assert_eq!(got, wanted);
