@@ -1,13 +1,23 @@
 //! Derivatives agree with central differences in `f64`, and are finite where there is no true one.
 
 mod cases;
+mod nodes;
 mod smooth;
 mod wide;
 
-use bvm_compiler::{Options, Source};
-use bvm_vm::{Port, Role, Type, Verified};
+use std::sync::LazyLock;
 
-use crate::run;
+use bvm_compiler::{Options, Source};
+use bvm_vm::{Port, Role, Sampler, Texels, Texture, TextureKind, Type, Verified};
+
+use crate::run_with_textures;
+
+/// The image behind every sampler.
+static IMAGE: LazyLock<Texture> = LazyLock::new(|| {
+    let mut rng = fastrand::Rng::with_seed(8);
+    let texels: Vec<f32> = (0..4 * 64).map(|_| rng.f32()).collect();
+    Texture::new(TextureKind::Flat, [8, 8, 1], Texels::F32(&texels), Sampler::default()).unwrap()
+});
 
 fn compile(text: &str, wrt: &[&str], optimize: bool) -> Result<Verified, String> {
     let options = Options { wrt: wrt.iter().map(|&name| name.into()).collect(), optimize, ..Options::default() };
@@ -19,10 +29,13 @@ fn compile(text: &str, wrt: &[&str], optimize: bool) -> Result<Verified, String>
 fn run_one(module: &Verified, inputs: &[f32], parameters: &[f32]) -> Vec<f32> {
     let inputs: Vec<Vec<u32>> = inputs.iter().map(|input| vec![input.to_bits()]).collect();
     let parameters: Vec<u32> = parameters.iter().map(|parameter| parameter.to_bits()).collect();
-    run(module, &inputs, &parameters).iter().map(|column| f32::from_bits(column[0])).collect()
+    run_with_textures(module, &inputs, &parameters, &[IMAGE.words(); 2])
+        .iter()
+        .map(|column| f32::from_bits(column[0]))
+        .collect()
 }
 
-/// A program with and without its gradients by the input `p`, which holds all its input slots.
+/// A program with and without its gradients by its first input, `p`.
 struct Subject<'a> {
     text: &'a str,
     plain: Verified,
@@ -43,19 +56,33 @@ impl<'a> Subject<'a> {
         Subject { text, plain: compile(&[], false), with_gradients: [compile(&["p"], false), compile(&["p"], true)] }
     }
 
+    /// The input slots: `point`, then the defaults of any others, with a footprint large enough to filter by.
+    fn inputs(&self, point: &[f32]) -> Vec<f32> {
+        let others = self.plain.inputs[1..].iter().flat_map(|port| {
+            let axis = usize::from(port.name.ends_with("dy"));
+            (0..port.width()).map(move |component| match &port.default {
+                _ if port.role == Role::Footprint && component == axis => 0.25,
+                words => words.as_ref().map_or(0.0, |words| f32::from_bits(words[component])),
+            })
+        });
+        point.iter().copied().chain(others).collect()
+    }
+
     /// Checks the gradients at a point, to a `tolerance` relative to the largest of each output's partial derivatives.
     fn check(&self, point: &[f32], tolerance: f64, tally: &mut Tally) {
         const STEP: f64 = 1e-7;
-        let (text, values) = (self.text, run_one(&self.plain, point, &[]));
-        let [results, optimized] = self.with_gradients.each_ref().map(|module| run_one(module, point, &[]));
+        let inputs = self.inputs(point);
+        let (text, values) = (self.text, run_one(&self.plain, &inputs, &[]));
+        let [results, optimized] = self.with_gradients.each_ref().map(|module| run_one(module, &inputs, &[]));
         let bits = |numbers: &[f32]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
         assert_eq!(bits(&results), bits(&optimized), "optimising changed a result at {point:?}\n{text}");
         assert_eq!(bits(&values), bits(&results[..values.len()]), "asking for gradients changed a value\n{text}");
 
-        let shifted = |direction: usize, step: f64| {
-            let mut inputs: Vec<f64> = point.iter().map(|&number| number.into()).collect();
+        let mut held = Vec::new();
+        let mut shifted = |direction: usize, step: f64| {
+            let mut inputs: Vec<f64> = inputs.iter().map(|&number| number.into()).collect();
             inputs[direction] += step;
-            wide::evaluate(&self.plain, &inputs, &[])
+            wide::evaluate(&self.plain, &inputs, IMAGE.words(), &mut held)
         };
         let centre = shifted(0, 0.0);
         let sides: Vec<_> =

@@ -5,38 +5,43 @@
 
 use bvm_vm::{Block, Exit, Expr, Function, InstKind, Module, Op, Storage, Type, Value};
 
-/// The outputs for these inputs and parameters. An integer or a `bool` is held as the number that its word is.
-pub fn evaluate(module: &Module, inputs: &[f64], parameters: &[f64]) -> Vec<f64> {
+/// The outputs for these inputs, with one texture in every slot. An integer or a `bool` is held as the number that its word is.
+/// The first run records the footprints of its filters in `held`, and later ones reuse them.
+pub fn evaluate(module: &Module, inputs: &[f64], texture: &[u32], held: &mut Vec<f64>) -> Vec<f64> {
     let contents = |array: &bvm_vm::Array| match &array.storage {
         Storage::Constant(words) => words.iter().map(|&word| widen(array.ty, word)).collect(),
-        Storage::Parameters { first, stride } => {
-            (0..array.len).map(|n| parameters[(first + n * stride) as usize]).collect()
-        }
-        Storage::Sample => vec![0.0; array.len as usize],
+        _ => vec![0.0; array.len as usize],
     };
     let arrays = module.arrays.iter().map(contents).collect();
-    Machine { module, inputs, parameters, arrays }.call(module.functions.last().unwrap(), Vec::new())
+    Machine { module, inputs, texture, arrays, held, holds: 0 }.call(module.functions.last().unwrap(), Vec::new())
 }
 
-pub fn widen(ty: Type, word: u32) -> f64 {
+fn widen(ty: Type, word: u32) -> f64 {
     if ty == Type::F32 { f32::from_bits(word).into() } else { word.into() }
 }
 
-pub fn narrow(ty: Type, number: f64) -> u32 {
+fn narrow(ty: Type, number: f64) -> u32 {
     if ty == Type::F32 { (number as f32).to_bits() } else { number as u32 }
 }
 
 struct Machine<'a> {
     module: &'a Module,
     inputs: &'a [f64],
-    parameters: &'a [f64],
+    texture: &'a [u32],
     arrays: Vec<Vec<f64>>,
+    held: &'a mut Vec<f64>,
+    holds: usize,
 }
 
 impl Machine<'_> {
     fn call(&mut self, function: &Function, args: Vec<f64>) -> Vec<f64> {
         if let Some(result) = transcendental(&function.name, &args) {
             return vec![result];
+        }
+        if function.name == "hold" {
+            self.holds += 1;
+            self.held.resize(self.holds.max(self.held.len()), args[0]);
+            return vec![self.held[self.holds - 1]];
         }
         let mut values = vec![0.0; function.types.len()];
         assign(&mut values, &function.params, args);
@@ -86,9 +91,11 @@ impl Machine<'_> {
             Expr::Const(ty, word) => widen(ty, word),
             Expr::Op(op, operands) => apply(op, operands.map(|operand| values[operand.index()])),
             Expr::Input(slot) => self.inputs[slot as usize],
-            Expr::Parameter(slot) => self.parameters[slot as usize],
+            Expr::Parameter(_) => unreachable!("the programs here have no parameters"),
             Expr::Load(array, index) => *element(&mut self.arrays[array.index()], values[index.index()]),
-            Expr::Fetch(..) => unimplemented!("no test here binds a texture"),
+            Expr::Fetch(ty, [_, index]) => {
+                widen(ty, self.texture[(values[index.index()] as usize).min(self.texture.len() - 1)])
+            }
         }
     }
 }
