@@ -70,13 +70,13 @@ impl Builder {
             return Some(self.op(if subtracts { Op::FSub } else { Op::FAdd }, &[x, b]));
         }
         // A product that is not rounded can be fused.
-        if let Some((whole, scale)) = self.scaled_integer(a) {
+        if let Some((x, scale)) = self.unrounded_product(a, b) {
             let scale = self.float(scale);
-            return Some(self.op(if subtracts { Op::Fms } else { Op::Fma }, &[whole, scale, b]));
+            return Some(self.op(if subtracts { Op::Fms } else { Op::Fma }, &[x, scale, b]));
         }
-        let (whole, scale) = self.scaled_integer(b)?;
+        let (x, scale) = self.unrounded_product(b, a)?;
         let scale = self.float(scale);
-        Some(self.op(if subtracts { Op::Fnma } else { Op::Fma }, &[whole, scale, a]))
+        Some(self.op(if subtracts { Op::Fnma } else { Op::Fma }, &[x, scale, a]))
     }
 
     fn simplify_product(&mut self, a: Value, b: Value) -> Option<Value> {
@@ -163,6 +163,15 @@ impl Builder {
         }
         let (k, (whole, scale)) = (self.as_float(b)?, self.scaled_integer(a)?);
         Some([whole, self.float(exact_product(scale, k)?)])
+    }
+
+    /// The factors of `value`, if it is a product whose rounding cannot show once `addend` is added. Doubling rounds only
+    /// when it overflows, and a modest addend does not undo that.
+    fn unrounded_product(&self, value: Value, addend: Value) -> Option<(Value, f32)> {
+        let (x, scale) = self.with_constant(Op::FMul, value).map(|(x, word)| (x, f32::from_bits(word)))?;
+        let doubles =
+            is_power_of_two(scale) && scale.abs() > 1.0 && self.as_float(addend).is_some_and(|k| k.abs() < 1e30);
+        if doubles { Some((x, scale)) } else { self.scaled_integer(value) }
     }
 
     /// The factors of `value`, if it is an integer times a power of two that can neither overflow nor underflow.

@@ -47,7 +47,7 @@ fn graph(name: &str, node: &Value, choices: &Choices, rng: &mut Rng) -> Option<S
     let (mut nodes, mut links, mut outputs) = (json!({}), json!({}), json!({}));
     let (inputs, results) = (float_sockets(&node["inputs"], choices), float_sockets(&node["outputs"], choices));
     for (index, socket) in inputs.iter().enumerate() {
-        let base = socket["default"].as_f64().filter(|&default| default > 1.0).unwrap_or(0.0).min(3.0);
+        let base = f64::from(socket["default"].as_f64().is_some_and(|default| default > 1.0));
         let (slopes, offsets) =
             ([(); 3].map(|()| 0.4 * rng.f64() - 0.2), [(); 3].map(|()| base + 0.2 + 0.6 * rng.f64()));
         nodes[format!("drive{index}")] = json!({"type": "vector_math", "options": {"operation": "multiply_add"},
@@ -79,7 +79,7 @@ fn every_node_agrees_with_central_differences() {
             continue;
         }
         // Noise shifts its colour channels by up to 200, where `f32` coordinates are coarse beside the last octave.
-        let (tolerance, mut tally) = (if name == "noise_texture" { 1e-2 } else { 1e-3 }, Tally::default());
+        let (tolerance, mut tally) = (if name == "noise_texture" { 5e-3 } else { 1e-3 }, Tally::default());
         for text in modes(&node, rng).iter().filter_map(|choices| graph(name, &node, choices, rng)).collect::<Vec<_>>()
         {
             let subject = Subject::new(&text);
