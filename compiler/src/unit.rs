@@ -1,8 +1,6 @@
 //! A module under construction, and what the compiler knows about each of its functions.
 
-use bvm_vm::{
-    Array, ArrayId, Block, Exit, Expr, Function, FunctionId, InstKind, Loop, Module, Site, SiteId, Storage, Type,
-};
+use bvm_vm::{Array, ArrayId, Exit, Expr, Function, FunctionId, InstKind, Loop, Module, Site, SiteId, Storage, Type};
 use hashbrown::HashMap;
 
 use crate::Builder;
@@ -131,7 +129,7 @@ impl Unit {
                 (effect, cost) = (effect.max(its_effect), cost.saturating_add(its_cost));
             }
         });
-        let tiny = !facts.has_rule && facts.inline != Inline::Never && is_tiny(&function.body);
+        let tiny = !facts.has_rule && facts.inline != Inline::Never && is_tiny(&function);
         self.summaries.push(Summary { facts, rule: None, effect, cost, tiny });
         self.module.functions.push(function);
         self.last()
@@ -219,8 +217,9 @@ impl Unit {
     }
 }
 
-fn is_tiny(body: &Block) -> bool {
+fn is_tiny(Function { body, types, .. }: &Function) -> bool {
     body.exit == Exit::Return
+        && types.len() <= 2 * TINY
         && body.insts.len() <= TINY
         && body.insts.iter().all(|inst| matches!(inst.kind, InstKind::Define(..)))
 }

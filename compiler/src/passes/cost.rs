@@ -20,6 +20,8 @@ pub const INLINE_MEDIUM_GROWTH: usize = 800;
 pub const INLINE_ONLY_CALL: usize = 50_000;
 /// Inlining may add this to a module, however many small functions it calls.
 pub const INLINE_MODULE_GROWTH: usize = 20_000;
+/// Each copy of a function takes a table of its values, dead ones too. This many count as one instruction.
+pub const VALUES_PER_INSTRUCTION: usize = 32;
 
 /// A loop is unrolled if all its rounds together are no larger than this.
 pub const UNROLL_SMALL: usize = 64;

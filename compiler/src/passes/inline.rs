@@ -51,7 +51,8 @@ impl Plan {
             let mut size = 0;
             visit(&function.body, plan.0[index].is_hot, &mut |kind, in_loop| size += plan.size_of(kind, in_loop));
             let callee = &mut plan.0[index];
-            (callee.size, callee.height) = (size, height(&function.body.insts));
+            (callee.size, callee.height) =
+                (size.max(function.types.len() / cost::VALUES_PER_INSTRUCTION), height(&function.body.insts));
             let call_size = 1 + function.params.len() + function.results.len();
             callee.decide(unit.summaries()[index].facts.inline, call_size, &mut growth);
         }

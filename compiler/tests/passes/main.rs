@@ -3,6 +3,7 @@
 mod algebra;
 mod derivatives;
 mod files;
+mod growth;
 mod interface;
 mod run;
 

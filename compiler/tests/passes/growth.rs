@@ -1,0 +1,58 @@
+//! Optimising keeps a module within the limits, and near its size.
+
+use bvm_vm::{InstKind, Verified};
+use fastrand::Rng;
+
+use crate::{load, optimize_checked};
+
+/// A module of `count` functions after `@f0`, which is a square root. In `body`, `@previous` is the one before.
+fn chain(count: usize, body: &str) -> Verified {
+    let mut text =
+        "bvm graph\ninput x: float\noutput y: float\nfn @f0(%x: f32) -> f32 {\n%y = fsqrt %x\nreturn %y\n}\n"
+            .to_owned();
+    for index in 1..=count {
+        text +=
+            &format!("fn @f{index}(%x: f32) -> f32 {{\n{}\n}}\n", body.replace("previous", &format!("f{}", index - 1)));
+    }
+    load(&format!("{text}fn @main() -> f32 {{\n%x = input 0\n%y: f32 = call @f{count}(%x)\nreturn %y\n}}"))
+}
+
+fn count(module: &Verified, matches: impl Fn(&InstKind) -> bool) -> usize {
+    let mut count = 0;
+    for function in &module.functions {
+        function.body.walk(&mut |block| count += block.insts.iter().filter(|inst| matches(&inst.kind)).count());
+    }
+    count
+}
+
+#[test]
+fn calls_that_double_at_each_level_are_not_all_inlined() {
+    let module = chain(100, "%a: f32 = call @previous(%x)\n%b: f32 = call @previous(%a)\nreturn %b");
+    assert!(count(&bvm_compiler::optimize(&module).unwrap(), |_| true) < 5_000);
+}
+
+#[test]
+fn inlining_stops_short_of_the_nesting_limit() {
+    let open: String = (0..100).map(|n| format!("%c{n} = flt {n}.0, %x\n%r{n}: f32 = if %c{n} {{\n")).collect();
+    let close: String = (0..100).rev().map(|n| format!("yield %r{}\n}} else {{\nyield %x\n}}\n", n + 1)).collect();
+    let module = chain(12, &format!("{open}%r100: f32 = call @previous(%x)\n{close}return %r0"));
+    let optimized = optimize_checked(&module, &mut Rng::with_seed(9), 32);
+    assert!((2..12).contains(&optimized.functions.len()));
+}
+
+#[test]
+fn a_long_function_with_many_callers_stays_one_copy() {
+    let lines: String = (0..200).map(|n| format!("v = v * v - {n}.5;\n")).collect();
+    let calls: String = (0..50).map(|n| format!("y += long_one(x + {n}.0);\n")).collect();
+    let text =
+        format!("in float x; out float y; float long_one(float v) {{ {lines} return v; }} void main() {{ {calls} }}");
+    let module = bvm_compiler::compile(&[bvm_compiler::Source::new("long", text)], &Default::default()).unwrap().module;
+    assert_eq!(module.functions.len(), 2);
+    assert_eq!(count(&module, |kind| matches!(kind, InstKind::Call(_))), 50);
+}
+
+#[test]
+fn a_loop_with_no_way_out_is_kept_though_nothing_uses_it() {
+    let module = chain(1, "loop 'spin {\ncontinue 'spin\n}\nreturn %x");
+    assert_eq!(count(&bvm_compiler::optimize(&module).unwrap(), |kind| matches!(kind, InstKind::Loop(_))), 1);
+}
