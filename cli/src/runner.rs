@@ -72,7 +72,7 @@ impl Runner {
     /// Gives a call the parameters and textures.
     pub fn bind(&self, call: &mut Call) -> Result<()> {
         self.settings.apply(call)?;
-        Ok(self.textures.iter().try_for_each(|(name, texture)| call.set_texture(name, texture.clone()))?)
+        Ok(self.textures.iter().try_for_each(|(name, texture)| call.set_texture(name, texture))?)
     }
 }
 
