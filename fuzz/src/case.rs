@@ -1,25 +1,36 @@
 //! A generated program, and all the checks that apply to it.
 
-use bvm_vm::{DefaultFloatState, Verified};
+use bvm_compiler::{Options, Outputs, Source};
+use bvm_vm::{DefaultFloatState, Interpreter, Verified};
 
-use crate::oracles::catching;
-use crate::{Choices, Fault, Samples, check_large_call, check_round_trips, check_tiers, generate_bytecode};
+use crate::glsl::{Evaluator, Shader, generate_shader};
+use crate::graph::generate_graph;
+use crate::oracles::{catching, verdict};
+use crate::{
+    Choices, Contender, Fault, Samples, check_large_call, check_round_trips, check_tiers, compare, generate_bytecode,
+};
 
 /// What a program is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     /// Bytecode.
     Bytecode,
+    /// A fragment shader.
+    Glsl,
+    /// A node graph.
+    Graph,
 }
 
 impl Language {
     /// Every language that has a generator.
-    pub const ALL: [Language; 1] = [Language::Bytecode];
+    pub const ALL: [Language; 3] = [Language::Bytecode, Language::Glsl, Language::Graph];
 
     /// Its name, for reports.
     pub fn name(self) -> &'static str {
         match self {
             Language::Bytecode => "bytecode",
+            Language::Glsl => "glsl",
+            Language::Graph => "graph",
         }
     }
 
@@ -27,15 +38,22 @@ impl Language {
     pub fn extension(self) -> &'static str {
         match self {
             Language::Bytecode => "bvmt",
+            Language::Glsl => "glsl",
+            Language::Graph => "json",
         }
     }
 }
 
 /// A program to test.
-pub struct Case(Program);
+pub struct Case {
+    program: Program,
+    wrt: Vec<String>,
+}
 
 enum Program {
     Bytecode(Verified),
+    Glsl(Shader),
+    Graph(String),
 }
 
 /// What a case that passed was compiled to.
@@ -48,55 +66,100 @@ pub struct Checked {
 
 impl From<Verified> for Case {
     fn from(module: Verified) -> Case {
-        Case(Program::Bytecode(module))
+        Case { program: Program::Bytecode(module), wrt: Vec::new() }
     }
 }
 
 impl Case {
     /// A random program that is valid and terminates.
     pub fn generate(language: Language, choices: &mut Choices) -> Case {
-        Case(match language {
-            Language::Bytecode => Program::Bytecode(generate_bytecode(choices)),
-        })
+        let mut wrt = |names: &[&str]| Vec::from_iter(choices.chance(30).then(|| choices.pick(names).to_string()));
+        match language {
+            Language::Bytecode => generate_bytecode(choices).into(),
+            Language::Glsl => {
+                let wrt = wrt(&["x", "p"]);
+                Case { program: Program::Glsl(generate_shader(choices, wrt.is_empty())), wrt }
+            }
+            Language::Graph => {
+                let wrt = wrt(&["position", "position", "amount"]);
+                Case { program: Program::Graph(generate_graph(choices)), wrt }
+            }
+        }
     }
 
     /// What it is written in.
     pub fn language(&self) -> Language {
-        match self.0 {
+        match self.program {
             Program::Bytecode(_) => Language::Bytecode,
+            Program::Glsl(_) => Language::Glsl,
+            Program::Graph(_) => Language::Graph,
         }
     }
 
     /// Its file's contents.
     pub fn text(&self) -> String {
-        match &self.0 {
+        match &self.program {
             Program::Bytecode(module) => module.to_string(),
+            Program::Glsl(shader) => shader.to_string(),
+            Program::Graph(text) => text.clone(),
         }
     }
 
     /// The names that it is differentiated by.
     pub fn wrt(&self) -> &[String] {
-        &[]
+        &self.wrt
     }
 
     pub(crate) fn bytecode(&self) -> Option<&Verified> {
-        match &self.0 {
-            Program::Bytecode(module) => Some(module),
-        }
+        if let Program::Bytecode(module) = &self.program { Some(module) } else { None }
     }
 
     /// Applies the oracles. A `thorough` check adds the slower ones: the round trips and a large call.
     pub fn check(&self, samples: &Samples, thorough: bool) -> Result<Checked, Fault> {
         let _float_state = DefaultFloatState::enter();
         catching(|| {
-            let (module, compared) = match &self.0 {
-                Program::Bytecode(module) => (module.clone(), check_tiers(module, None, samples)?),
+            let checked = match self.bytecode() {
+                Some(module) => check_bytecode(module, samples)?,
+                None => self.check_source(samples)?,
             };
             if thorough {
-                check_round_trips(&module)?;
-                check_large_call(&module, samples)?;
+                check_round_trips(&checked.module)?;
+                check_large_call(&checked.module, samples)?;
             }
-            Ok(Checked { module, samples: compared })
+            Ok(checked)
         })
     }
+
+    fn check_source(&self, samples: &Samples) -> Result<Checked, Fault> {
+        let sources = [Source::new(format!("case.{}", self.language().extension()), self.text())];
+        let compile = |options: Options| match bvm_compiler::compile(&sources, &options) {
+            Ok(compiled) => Ok(compiled.module),
+            Err(error) => Err(Fault::new("a valid program is refused", error)),
+        };
+        let options = Options { wrt: self.wrt.clone(), ..Options::default() };
+        let module = compile(options.clone())?;
+        let compared = check_tiers(&module, Some(&compile(Options { optimize: false, ..options })?), samples)?;
+
+        // Asking for other outputs, or for no derivatives, changes none of the rest.
+        let outputs = if self.wrt.is_empty() { Outputs::First } else { Outputs::All };
+        let lesser = compile(Options { outputs, ..Options::default() })?;
+        let mut contenders = vec![
+            Contender::new("interp", &module, Interpreter::new(&module)),
+            Contender::new("interp (fewer outputs)", &lesser, Interpreter::new(&lesser)),
+        ];
+        if let Program::Glsl(shader) = &self.program {
+            let plain = if self.wrt.is_empty() { &module } else { &lesser };
+            let evaluator = Evaluator::new(shader, plain);
+            contenders
+                .extend(evaluator.map(|kernel| Contender::new("the generator's evaluation", plain, kernel).slow()));
+        }
+        verdict(compare(&contenders, samples))?;
+        drop(contenders);
+        Ok(Checked { module, samples: compared })
+    }
+}
+
+fn check_bytecode(module: &Verified, samples: &Samples) -> Result<Checked, Fault> {
+    let optimized = bvm_compiler::optimize(module).map_err(|error| Fault::new("the optimiser fails", error))?;
+    Ok(Checked { samples: check_tiers(&optimized, Some(module), samples)?, module: module.clone() })
 }

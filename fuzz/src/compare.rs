@@ -1,5 +1,6 @@
 //! Runs contenders side by side, and compares every bit of their outputs.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -30,7 +31,7 @@ pub fn diff(module: &Verified, unoptimized: Option<&Verified>, samples: &Samples
     Report { unavailable, has_jit, ..compare(&contenders, samples) }
 }
 
-/// Compares each contender with the first, up to the first difference. Their modules must have the same outputs.
+/// Compares each contender with the first, up to the first difference. Outputs are matched by name.
 ///
 /// # Panics
 /// If there is no contender, or if given data is shorter than the samples need.
@@ -74,7 +75,8 @@ fn compare_tile(contenders: &[Contender], round: Round, range: Range<usize>) -> 
             (data, data_is_for) = (Data::new(round, contender.module, range.clone()), contender.module);
         }
         let found = match contender.run(round, &data, range.start..range.end.min(contender.reach), limit) {
-            Ok(actual) => first_difference(baseline.module, &expected, &actual).map(|(at, found)| (at, Some(found))),
+            Ok(actual) => first_difference((baseline.module, &expected), (contender.module, &actual))
+                .map(|(at, found)| (at, Some(found))),
             Err(_) => Some((0, None)),
         };
         let is_earlier = |(at, _): &(usize, _)| first.as_ref().is_none_or(|first| range.start + at < first.sample);
@@ -100,20 +102,25 @@ pub(crate) fn mismatch(
     Mismatch { tiers, sample: start + at, inputs, parameters, difference }
 }
 
-/// The first sample in which two sets of output columns differ, as far as `actual` goes.
-pub(crate) fn first_difference(
-    module: &Module,
-    expected: &[Vec<u32>],
-    actual: &[Vec<u32>],
-) -> Option<(usize, Difference)> {
-    let in_slot = |(slot, (expected, actual)): (usize, (&Vec<u32>, &Vec<u32>))| {
-        Some((expected.iter().zip(actual).position(|(a, b)| a != b)?, slot))
-    };
-    let (at, slot) = expected.iter().zip(actual).enumerate().filter_map(in_slot).min()?;
-    let mut slots = module.outputs.iter().flat_map(|port| (0..port.width()).map(move |component| (port, component)));
-    let (port, component) = slots.nth(slot)?;
-    let output = if port.width() == 1 { port.name.clone() } else { format!("{}[{component}]", port.name) };
-    Some((at, Difference { output, scalar: port.scalar, words: [expected[slot][at], actual[slot][at]] }))
+/// A module, and one column for each of its output slots.
+type Outputs<'a> = (&'a Module, &'a [Vec<u32>]);
+
+/// The first sample in which the outputs that both have differ.
+pub(crate) fn first_difference(expected: Outputs, actual: Outputs) -> Option<(usize, Difference)> {
+    let expected: BTreeMap<_, _> =
+        slots(expected).map(|(port, component, column)| ((&port.name, component), column)).collect();
+    let differences = slots(actual).filter_map(|(port, component, actual)| {
+        let expected = expected.get(&(&port.name, component))?;
+        let at = expected.iter().zip(actual).position(|(a, b)| a != b)?;
+        let output = if port.width() == 1 { port.name.clone() } else { format!("{}[{component}]", port.name) };
+        Some((at, Difference { output, scalar: port.scalar, words: [expected[at], actual[at]] }))
+    });
+    differences.min_by_key(|&(at, _)| at)
+}
+
+fn slots<'a>((module, columns): Outputs<'a>) -> impl Iterator<Item = (&'a Port, usize, &'a Vec<u32>)> {
+    let components = module.outputs.iter().flat_map(|port| (0..port.width()).map(move |component| (port, component)));
+    components.zip(columns).map(|((port, component), column)| (port, component, column))
 }
 
 fn named(ports: &[Port], mut words: impl Iterator<Item = u32>) -> Vec<Named> {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use bvm_vm::{Bindings, Cancelled, Column, Interpreter, Kernel, Port, Reference, TILE, Verified, Workspace};
+use bvm_vm::{Bindings, Cancelled, Column, Interpreter, Kernel, Port, Reference, TILE, Texture, Verified, Workspace};
 
 use crate::samples::Round;
 use crate::watchdog::with_time_limit;
 
-/// The reference evaluator is slow, so it gets only this many samples of each round.
-const REFERENCE_SAMPLES: usize = 40;
+/// An evaluator that walks a tree gets only this many samples of each round.
+const SLOW_SAMPLES: usize = 24;
 
 /// What memory holds before a kernel has written to it: a NaN, a large index, and half of a mask.
 const POISON: Column = Column([0xffa5_5a0f; TILE]);
@@ -30,15 +30,15 @@ impl<'a> Contender<'a> {
         Contender { name: name.into(), module, kernel: Box::new(kernel), reach: usize::MAX }
     }
 
+    pub(crate) fn slow(self) -> Self {
+        Contender { reach: SLOW_SAMPLES, ..self }
+    }
+
     /// The interpreter on each instruction set that it has for this CPU, and the reference evaluator.
     pub fn interpreters(module: &'a Verified) -> Vec<Self> {
         let named = |kernel: Interpreter| Contender::new(format!("interp/{}", kernel.isa()), module, kernel);
-        let reference = Contender::new("reference", module, Reference::new(module));
-        Interpreter::new(module)
-            .on_each_isa()
-            .map(named)
-            .chain([Contender { reach: REFERENCE_SAMPLES, ..reference }])
-            .collect()
+        let reference = Contender::new("reference", module, Reference::new(module)).slow();
+        Interpreter::new(module).on_each_isa().map(named).chain([reference]).collect()
     }
 
     /// The JIT on each instruction set that this CPU has, or why it could not compile.
@@ -58,7 +58,7 @@ impl<'a> Contender<'a> {
         range: Range<usize>,
         limit: Duration,
     ) -> Result<Vec<Vec<u32>>, Cancelled> {
-        let textures: Vec<&[u32]> = data.textures.iter().map(|words| &words[..]).collect();
+        let textures: Vec<&[u32]> = data.textures.iter().map(Texture::words).collect();
         let mut outputs = vec![Vec::with_capacity(range.len()); Port::slot_count(&self.module.outputs)];
         let mut workspace = Workspace {
             inputs: vec![POISON; data.inputs.len()],
@@ -85,22 +85,18 @@ impl<'a> Contender<'a> {
 }
 
 /// Some of a round's samples, laid out for one module.
-pub(crate) struct Data<'a> {
+pub(crate) struct Data {
     pub inputs: Vec<Vec<u32>>,
     pub parameters: Vec<u32>,
-    pub textures: Vec<std::borrow::Cow<'a, [u32]>>,
+    pub textures: Vec<Texture>,
 }
 
-impl<'a> Data<'a> {
-    pub fn new(round: Round<'a>, module: &Verified, range: Range<usize>) -> Self {
-        let texture = |slot: &bvm_vm::TextureSlot| match round.samples.textures.get(&slot.name) {
-            Some(words) => words.into(),
-            None => round.texture(slot).into(),
-        };
+impl Data {
+    pub fn new(round: Round, module: &Verified, range: Range<usize>) -> Data {
         Data {
             inputs: round.inputs(module, range),
             parameters: round.parameters(module),
-            textures: module.textures.iter().map(texture).collect(),
+            textures: module.textures.iter().map(|slot| round.texture(slot)).collect(),
         }
     }
 }

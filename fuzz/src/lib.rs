@@ -7,6 +7,8 @@ mod choices;
 mod compare;
 mod contender;
 mod coverage;
+mod glsl;
+mod graph;
 mod oracles;
 mod report;
 mod samples;

@@ -9,7 +9,7 @@ use bvm_vm::{Port, Scalar, Verified, parse, verify};
 use crate::compare::{first_difference, mismatch};
 use crate::contender::Data;
 use crate::samples::Round;
-use crate::{Contender, Samples, diff};
+use crate::{Contender, Report, Samples, diff};
 
 /// Enough samples for a call to be split between threads, and for `auto` to change tier in it.
 const LARGE_CALL: usize = 20_000;
@@ -51,7 +51,10 @@ pub fn check_tiers(module: &Verified, unoptimized: Option<&Verified>, samples: &
     if unoptimized.is_some_and(|unoptimized| unoptimized.outputs != module.outputs) {
         return Err(Fault::new("optimising changes the interface", "the outputs differ"));
     }
-    let report = diff(module, unoptimized, samples);
+    verdict(diff(module, unoptimized, samples))
+}
+
+pub(crate) fn verdict(report: Report) -> Result<usize, Fault> {
     match (report.mismatch, report.unavailable.first()) {
         (Some(mismatch), _) => Err(Fault::new(format!("{} disagrees", mismatch.tiers[1]), mismatch)),
         (_, Some(reason)) => Err(Fault::new("the JIT refuses", reason)),
@@ -78,15 +81,12 @@ pub fn check_round_trips(module: &Verified) -> Result<(), Fault> {
 /// One large call through the library, on several threads, with its samples in reverse order and its tier left to
 /// `auto`, gives the bits that the interpreter gives alone.
 pub fn check_large_call(module: &Verified, samples: &Samples) -> Result<(), Fault> {
-    if !module.textures.is_empty() {
-        return Ok(());
-    }
     let round = samples.rounds(module).next().expect("there is always a round");
     let data = Data::new(round, module, 0..LARGE_CALL);
     let interpreter = &Contender::interpreters(module)[0];
     let Ok(expected) = interpreter.run(round, &data, 0..LARGE_CALL, samples.patience) else { return Ok(()) };
     let actual = reversed_call(module, round, &data).map_err(|error| Fault::new("a large call fails", error))?;
-    let Some((at, difference)) = first_difference(module, &expected, &actual) else { return Ok(()) };
+    let Some((at, difference)) = first_difference((module, &expected), (module, &actual)) else { return Ok(()) };
     let tiers = [interpreter.name.clone(), "auto".into()];
     Err(Fault::new("a large call disagrees", mismatch(tiers, module, &data, 0, at, Some(difference))))
 }
@@ -97,6 +97,10 @@ fn reversed_call(module: &Verified, round: Round, data: &Data) -> bvm::Result<Ve
     for port in &module.parameters {
         let numbers: Vec<f64> = round.parameter(port).into_iter().map(|word| number(port.scalar, word)).collect();
         call.set(&port.name, numbers)?;
+    }
+
+    for (slot, texture) in module.textures.iter().zip(&data.textures) {
+        call.set_texture(&slot.name, texture)?;
     }
 
     let mut slots = data.inputs.iter();

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use bvm_vm::{Module, Port, Scalar, TextureSlot, Type};
+use bvm_vm::{Filter, Module, Port, Sampler, Scalar, Texels, Texture, TextureKind, TextureSlot, Type, Wrap};
 use fastrand::Rng;
 
 use crate::values;
@@ -23,8 +23,8 @@ pub struct Samples {
     pub inputs: BTreeMap<String, Vec<u32>>,
     /// Parameters by name: one word for each component.
     pub parameters: BTreeMap<String, Vec<u32>>,
-    /// Textures by name, as their words.
-    pub textures: BTreeMap<String, Vec<u32>>,
+    /// Textures by name.
+    pub textures: BTreeMap<String, Texture>,
     /// How long the interpreter may take over a tile of samples. Made-up values can send a sound program into an
     /// endless loop, so a round that takes longer is left out.
     pub patience: Duration,
@@ -109,9 +109,29 @@ impl Round<'_> {
         column
     }
 
-    pub fn texture(&self, slot: &TextureSlot) -> Vec<u32> {
+    /// The texture that was given, or a small one of any format and with any sampler.
+    pub fn texture(&self, slot: &TextureSlot) -> Texture {
+        if let Some(texture) = self.samples.textures.get(&slot.name) {
+            return texture.clone();
+        }
         let mut rng = self.rng(&slot.name, 0);
-        (0..rng.usize(1..300)).map(|_| draw(Scalar::Float, values::ordinary, &mut rng)).collect()
+        let [width, height, depth] = [8, 8, 3].map(|most| rng.u32(1..=most));
+        let size = match slot.kind {
+            TextureKind::Flat => [width, height, 1],
+            TextureKind::Cube => [depth, depth, 6],
+            TextureKind::Volume => [width, height, depth],
+        };
+        let filters = [Filter::Nearest, Filter::Linear];
+        let sampler = Sampler {
+            filter: filters[rng.usize(..2)],
+            mipmap: filters.get(rng.usize(..3)).copied(),
+            wrap: [(); 3].map(|()| [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][rng.usize(..3)]),
+            srgb: rng.u8(..4) == 0,
+        };
+        let bytes: Vec<u8> = (0..4 * size.iter().product::<u32>()).map(|_| rng.u8(..)).collect();
+        let floats: Vec<f32> = bytes.iter().map(|&byte| f32::from(byte) / 100.0 - 0.5).collect();
+        let texels = if rng.bool() { Texels::U8(&bytes) } else { Texels::F32(&floats) };
+        Texture::new(slot.kind, size, texels, sampler).expect("the size suits the kind and the texels")
     }
 }
 

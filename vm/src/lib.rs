@@ -21,7 +21,7 @@ pub use interpreter::Interpreter;
 pub use ir::*;
 pub use kernel::{Bindings, Cancelled, Column, Kernel, TILE, Workspace};
 pub use op::{CANONICAL_NAN, Op};
-pub use reference::{Reference, Unevaluated, evaluate};
+pub use reference::{Reference, Unevaluated, evaluate, explain};
 pub use text::{Literal, ParseError, is_text_bytecode, parse};
 pub use texture::{Filter, Sampler, Texels, Texture, TextureError, Wrap};
 pub use uniformity::{FunctionUniformity, Spread, Uniformity};

@@ -5,8 +5,8 @@
 use std::sync::atomic::Ordering;
 
 use crate::{
-    Array, ArrayId, Bindings, Block, Cancelled, Column, Exit, Expr, Function, FunctionId, InstKind, Kernel, Module, Op,
-    Storage, Type, Value, Verified, Workspace,
+    Array, ArrayId, Bindings, Block, Cancelled, Exit, Expr, Function, FunctionId, Inst, InstKind, Kernel, Module, Op,
+    SiteId, Storage, Type, Value, Verified, Workspace,
 };
 
 /// Why [`evaluate`] has no answer.
@@ -29,7 +29,16 @@ pub enum Unevaluated {
 pub fn evaluate(module: &Module, function: FunctionId, args: &[u32], fuel: u64) -> Result<Vec<u32>, Unevaluated> {
     let mut machine = Machine::new(module, fuel);
     machine.run(&module.functions[function.index()], args)?;
-    Ok(machine.passed)
+    Ok(machine.passed.iter().map(|cell| cell.word).collect())
+}
+
+/// Runs one sample, given as a word for each input slot. For each output slot that is infinite or NaN, it tells where
+/// the first such value on the way to it was made; the site is [`SiteId::NONE`] if the module does not say.
+pub fn explain(module: &Verified, bindings: &Bindings, inputs: &[u32]) -> Result<Vec<Option<SiteId>>, Cancelled> {
+    let mut machine = Machine::new(module, u64::MAX);
+    machine.run_sample(bindings, inputs.to_vec())?;
+    let origin = |(cell, &ty): (&Cell, &Type)| is_non_finite(ty, cell.word).then_some(cell.origin);
+    Ok(machine.passed.iter().zip(&module.entry().results).map(origin).collect())
 }
 
 /// The reference evaluator as a [`Kernel`]. It is slow, and meant for tests.
@@ -49,13 +58,9 @@ impl Kernel for Reference<'_> {
 
     fn run(&self, bindings: &Bindings, workspace: &mut Workspace, count: usize) -> Result<(), Cancelled> {
         let mut machine = Machine::new(self.0, u64::MAX);
-        let entry = self.0.entry();
-        let len = |array: &Array| if array.storage == Storage::Sample { array.len as usize } else { 0 };
         for index in 0..count {
-            let arrays = self.0.arrays.iter().map(|array| vec![0; len(array)]).collect();
-            machine.sample = Some(Sample { bindings, inputs: &workspace.inputs, index, arrays });
-            machine.run(entry, &[]).map_err(|_| Cancelled)?;
-            for (slot, (&word, &ty)) in machine.passed.iter().zip(&entry.results).enumerate() {
+            machine.run_sample(bindings, workspace.inputs.iter().map(|column| column.0[index]).collect())?;
+            for (slot, (&Cell { word, .. }, &ty)) in machine.passed.iter().zip(&self.0.entry().results).enumerate() {
                 workspace.outputs[slot].0[index] = if ty == Type::F32 { Op::ToBits.apply([word; 3]) } else { word };
             }
         }
@@ -66,9 +71,26 @@ impl Kernel for Reference<'_> {
 /// All that code can see besides constants.
 struct Sample<'a> {
     bindings: &'a Bindings<'a>,
-    inputs: &'a [Column],
-    index: usize,
-    arrays: Vec<Vec<u32>>,
+    inputs: Vec<u32>,
+    arrays: Vec<Vec<Cell>>,
+}
+
+/// A value.
+#[derive(Clone, Copy)]
+struct Cell {
+    word: u32,
+    /// For a float that is not finite, where it or the first one that led to it was made.
+    origin: SiteId,
+}
+
+impl Cell {
+    const fn new(word: u32) -> Cell {
+        Cell { word, origin: SiteId::NONE }
+    }
+}
+
+fn is_non_finite(ty: Type, word: u32) -> bool {
+    ty == Type::F32 && !f32::from_bits(word).is_finite()
 }
 
 /// A block that is being run.
@@ -88,9 +110,9 @@ struct Machine<'a> {
     sample: Option<Sample<'a>>,
     fuel: u64,
     cursors: Vec<Cursor<'a>>,
-    values: Vec<u32>,
-    /// The words on their way to another block.
-    passed: Vec<u32>,
+    values: Vec<Cell>,
+    /// The values on their way to another block.
+    passed: Vec<Cell>,
 }
 
 impl<'a> Machine<'a> {
@@ -98,16 +120,23 @@ impl<'a> Machine<'a> {
         Machine { module, sample: None, fuel, cursors: Vec::new(), values: Vec::new(), passed: Vec::new() }
     }
 
+    fn run_sample(&mut self, bindings: &'a Bindings, inputs: Vec<u32>) -> Result<(), Cancelled> {
+        let len = |array: &Array| if array.storage == Storage::Sample { array.len as usize } else { 0 };
+        let arrays = self.module.arrays.iter().map(|array| vec![Cell::new(0); len(array)]).collect();
+        self.sample = Some(Sample { bindings, inputs, arrays });
+        self.run(self.module.entry(), &[]).map_err(|_| Cancelled)
+    }
+
     /// Leaves the function's results in `passed`.
     fn run(&mut self, function: &'a Function, args: &[u32]) -> Result<(), Unevaluated> {
-        args.clone_into(&mut self.passed);
+        self.passed = args.iter().copied().map(Cell::new).collect();
         self.enter(function, None);
         while let Some(cursor) = self.cursors.last_mut() {
             self.fuel = self.fuel.checked_sub(1).ok_or(Unevaluated::OutOfFuel)?;
             let Cursor { block, next, frame, .. } = *cursor;
             cursor.next += 1;
             match block.insts.get(next) {
-                Some(inst) => self.step(&inst.kind, frame)?,
+                Some(inst) => self.step(inst, frame)?,
                 None if self.is_cancelled() => return Err(Unevaluated::OutOfFuel),
                 None => self.exit(block, frame),
             }
@@ -121,17 +150,17 @@ impl<'a> Machine<'a> {
 
     fn enter(&mut self, function: &'a Function, owner: Option<&'a InstKind>) {
         let frame = self.values.len();
-        self.values.resize(frame + function.types.len(), 0);
+        self.values.resize(frame + function.types.len(), Cell::new(0));
         self.receive(&function.params, frame);
         self.cursors.push(Cursor { block: &function.body, next: 0, owner, frame });
     }
 
-    fn step(&mut self, kind: &'a InstKind, frame: usize) -> Result<(), Unevaluated> {
+    fn step(&mut self, Inst { kind, site }: &'a Inst, frame: usize) -> Result<(), Unevaluated> {
         let get = |value: Value| self.values[frame + value.index()];
         match kind {
-            InstKind::Define(value, expr) => self.values[frame + value.index()] = self.expr(expr, get)?,
+            InstKind::Define(value, expr) => self.values[frame + value.index()] = self.expr(expr, *site, get)?,
             InstKind::Store { array, index, value } => {
-                let element = self.element(*array, get(*index));
+                let element = self.element(*array, get(*index).word);
                 self.sample.as_mut().ok_or(Unevaluated::NotConstant)?.arrays[array.index()][element] = get(*value);
             }
             InstKind::Call(call) => {
@@ -139,7 +168,7 @@ impl<'a> Machine<'a> {
                 self.enter(&self.module.functions[call.function.index()], Some(kind));
             }
             InstKind::If(branch) => {
-                let block = if get(branch.condition) != 0 { &branch.then } else { &branch.otherwise };
+                let block = if get(branch.condition).word != 0 { &branch.then } else { &branch.otherwise };
                 self.cursors.push(Cursor { block, next: 0, owner: Some(kind), frame });
             }
             InstKind::Loop(repeat) => {
@@ -151,28 +180,44 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn expr(&self, expr: &Expr, get: impl Fn(Value) -> u32) -> Result<u32, Unevaluated> {
+    fn expr(&self, expr: &Expr, site: SiteId, get: impl Fn(Value) -> Cell) -> Result<Cell, Unevaluated> {
         let sample = self.sample.as_ref().ok_or(Unevaluated::NotConstant);
-        Ok(match *expr {
+        let word = match *expr {
             Expr::Const(_, word) => word,
-            Expr::Op(op, operands) => op.apply(operands.map(get)),
-            Expr::Input(slot) => sample?.inputs[slot as usize].0[sample?.index],
+            Expr::Op(op, operands) => return Ok(self.apply(op, operands.map(get))),
+            Expr::Input(slot) => sample?.inputs[slot as usize],
             Expr::Parameter(slot) => sample?.bindings.parameters[slot as usize],
             Expr::Load(array, index) => {
-                let element = self.element(array, get(index));
+                let element = self.element(array, get(index).word);
                 match self.module.arrays[array.index()].storage {
                     Storage::Constant(ref words) => words[element],
                     Storage::Parameters { first, stride } => {
                         sample?.bindings.parameters[first as usize + element * stride as usize]
                     }
-                    Storage::Sample => sample?.arrays[array.index()][element],
+                    Storage::Sample => return Ok(sample?.arrays[array.index()][element]),
                 }
             }
-            Expr::Fetch(_, [texture, index]) => {
-                let texture = sample?.bindings.textures[(get(texture) as usize).min(self.module.textures.len() - 1)];
-                texture[(get(index) as usize).min(texture.len() - 1)]
+            Expr::Fetch(_, operands) => {
+                let [texture, index] = operands.map(|operand| get(operand).word as usize);
+                let texture = sample?.bindings.textures[texture.min(self.module.textures.len() - 1)];
+                texture[index.min(texture.len() - 1)]
             }
-        })
+        };
+        Ok(Cell { word, origin: site })
+    }
+
+    fn apply(&self, op: Op, operands: [Cell; 3]) -> Cell {
+        let word = op.apply(operands.map(|cell| cell.word));
+        if !is_non_finite(op.result(), word) {
+            return Cell::new(word);
+        }
+        // Of several causes, one that was passed on unchanged is the real one.
+        let causes = operands.iter().zip(op.operands()).filter(|&(cell, &ty)| is_non_finite(ty, cell.word));
+        let inherited = causes.min_by_key(|(cell, _)| cell.word != word).map(|(cell, _)| cell.origin);
+        // Library code has no sites, so there the blame goes to its caller.
+        let around = self.cursors.iter().rev().map(|cursor| cursor.block.insts[cursor.next - 1].site);
+        let origin = inherited.into_iter().chain(around).find(|&site| site != SiteId::NONE);
+        Cell { word, origin: origin.unwrap_or(SiteId::NONE) }
     }
 
     fn element(&self, array: ArrayId, index: u32) -> usize {
@@ -208,8 +253,8 @@ impl<'a> Machine<'a> {
     }
 
     fn receive(&mut self, targets: &[Value], frame: usize) {
-        for (target, &word) in targets.iter().zip(&self.passed) {
-            self.values[frame + target.index()] = word;
+        for (target, &cell) in targets.iter().zip(&self.passed) {
+            self.values[frame + target.index()] = cell;
         }
     }
 }

@@ -108,7 +108,7 @@ impl Diff {
         }
         let columns = inputs.iter().flat_map(|inputs| &inputs.columns);
         samples.inputs.extend(columns.map(|column| (column.port.name.clone(), column.words.clone())));
-        samples.textures.extend(runner.textures.iter().map(|(name, texture)| (name.clone(), texture.words().to_vec())));
+        samples.textures.extend(runner.textures.iter().map(|(name, texture)| (name.clone(), texture.clone())));
         Ok(samples)
     }
 }

@@ -1,0 +1,259 @@
+//! Generates a shader's globals, functions and statements.
+
+use bvm_vm::Scalar;
+
+use super::operators::find;
+use super::tree::*;
+use crate::Choices;
+
+/// The shader's interface. `x` comes first.
+const PORTS: [(&str, Ty, Qualifier); 9] = [
+    ("x", Ty::Plain(Scalar::Float, 4), Qualifier::Input),
+    ("i", Ty::Plain(Scalar::Int, 2), Qualifier::Input),
+    ("u", UINT, Qualifier::Input),
+    ("p", Ty::Plain(Scalar::Float, 3), Qualifier::Uniform),
+    ("n", INT, Qualifier::Uniform),
+    ("flag", BOOL, Qualifier::Uniform),
+    ("weights", Ty::Array(Scalar::Float, 1, 5), Qualifier::Uniform),
+    ("color", Ty::Plain(Scalar::Float, 4), Qualifier::Out),
+    ("sum", UINT, Qualifier::Out),
+];
+
+/// The output that takes a checksum of variables as they go out of scope.
+const SUM: VariableId = PORTS.len() - 1;
+
+const MAX_NESTING: usize = 4;
+
+/// A random shader. It calls `dFdx` and its kin only if it `may_derive`.
+pub(crate) fn generate_shader(choices: &mut Choices, may_derive: bool) -> Shader {
+    let shader = Shader { is_opaque: choices.chance(40), ..Shader::default() };
+    let mut generator = Generator {
+        expression_depth: choices.between(1..=4),
+        choices,
+        shader,
+        may_derive,
+        scope: Vec::new(),
+        is_pure: false,
+        result: None,
+        enclosing: Vec::new(),
+        index_depth: 0,
+        statements_left: 0,
+        rounds: 1,
+        work: 0,
+    };
+    generator.globals();
+    generator.repeat(65, 4, |this| this.function(false));
+    generator.function(true);
+    generator.shader
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Construct {
+    If,
+    Switch,
+    Loop,
+}
+
+pub(super) struct Generator<'a> {
+    pub choices: &'a mut Choices,
+    pub shader: Shader,
+    pub may_derive: bool,
+    expression_depth: usize,
+    pub scope: Vec<VariableId>,
+    /// Whether the function being made must change nothing outside.
+    pub is_pure: bool,
+    result: Option<Ty>,
+    enclosing: Vec<Construct>,
+    /// How many indices are around the expression being made.
+    pub index_depth: usize,
+    statements_left: usize,
+    /// How often the code being made can run in one call.
+    pub rounds: usize,
+    pub work: usize,
+}
+
+impl Generator<'_> {
+    /// Makes up to `most` things, each of which shrinking can take out.
+    fn repeat<T>(&mut self, percent: usize, most: usize, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        let mut made = Vec::new();
+        loop {
+            let span = self.choices.begin_span();
+            if !self.choices.chance(percent) || made.len() == most {
+                return made;
+            }
+            made.push(make(self));
+            self.choices.end_span(span);
+        }
+    }
+
+    fn declare(&mut self, ty: Ty, qualifier: Qualifier) -> VariableId {
+        let id = self.shader.variables.len();
+        let name = PORTS.get(id).map_or_else(|| format!("v{id}"), |port| port.0.into());
+        self.shader.variables.push(Variable { name, ty, qualifier });
+        self.scope.push(id);
+        id
+    }
+
+    fn globals(&mut self) {
+        self.shader.globals = PORTS.iter().map(|&(_, ty, qualifier)| (self.declare(ty, qualifier), None)).collect();
+        let others = self.repeat(60, 3, |this| {
+            let (ty, qualifier) = (this.any_type(), this.choices.pick(&[Qualifier::None, Qualifier::Const]));
+            let initialiser = (qualifier == Qualifier::Const || this.choices.chance(70)).then(|| this.literal(ty));
+            (this.declare(ty, qualifier), initialiser)
+        });
+        self.shader.globals.extend(others);
+    }
+
+    fn function(&mut self, is_main: bool) {
+        self.is_pure = !is_main && self.choices.chance(40);
+        self.result = (!is_main && (self.is_pure || self.choices.chance(70))).then(|| match self.choices.below(4) {
+            0 => FLOAT,
+            1 => self.choices.pick(&[INT, BOOL]),
+            _ => self.any_type(),
+        });
+        (self.work, self.statements_left) = (0, if is_main { 24 } else { 10 });
+
+        let params = self.repeat(70, if is_main { 0 } else { 4 }, |this| {
+            let (ty, is_copied_out) = (this.any_type(), !this.is_pure && this.choices.chance(40));
+            let qualifier =
+                if is_copied_out { this.choices.pick(&[Qualifier::InOut, Qualifier::Out]) } else { Qualifier::None };
+            this.declare(ty, qualifier)
+        });
+        // An `out` parameter is undefined until it is written.
+        let mut body = Vec::new();
+        for &param in &params {
+            if let Variable { ty, qualifier: Qualifier::Out, .. } = self.shader.variables[param] {
+                body.push(assign(param, self.literal(ty)));
+            }
+        }
+        body.extend(self.statements(if is_main { 92 } else { 80 }));
+        body.extend(self.observe(if is_main { PORTS.len() } else { self.shader.globals.len() }));
+        if is_main {
+            let (color, ty) = (SUM - 1, PORTS[SUM - 1].1);
+            let operands = vec![Expr::Variable(color), self.pure(ty, self.expression_depth)];
+            body.push(assign(color, Expr::Apply(find("($a + $b)", Scalar::Float, Scalar::Float), 4, operands)));
+        }
+        body.push(self.return_statement());
+        self.scope.truncate(self.shader.globals.len());
+        self.shader.functions.push(Function {
+            result: self.result,
+            params,
+            body,
+            is_pure: self.is_pure,
+            work: self.work,
+        });
+    }
+
+    fn statements(&mut self, percent: usize) -> Vec<Statement> {
+        let statements = self.repeat(percent, self.statements_left, |this| {
+            this.statements_left = this.statements_left.saturating_sub(1);
+            this.statement()
+        });
+        statements.into_iter().flatten().collect()
+    }
+
+    fn block(&mut self, construct: Construct) -> Vec<Statement> {
+        let from = self.scope.len();
+        self.enclosing.push(construct);
+        let mut block = self.statements(68);
+        block.extend(self.observe(from));
+        if self.choices.chance([30, 60, 5][construct as usize]) {
+            block.extend(self.jump());
+        }
+        self.enclosing.pop();
+        self.scope.truncate(from);
+        block
+    }
+
+    fn statement(&mut self) -> Option<Statement> {
+        let depth = self.expression_depth;
+        Some(match self.choices.below(if self.enclosing.len() < MAX_NESTING { 18 } else { 11 }) {
+            0..=3 => {
+                let ty = self.any_type();
+                let initialiser = (!self.choices.chance(15)).then(|| self.effectful(ty, depth));
+                Statement::Declare(self.declare(ty, Qualifier::None), initialiser)
+            }
+            4..=8 => {
+                let ty = self.any_type();
+                Statement::Expr(self.assignment(ty, depth)?)
+            }
+            9 | 10 => Statement::Expr(self.call(None, depth - 1, false)?),
+            11..=14 => {
+                let (condition, then) = (self.effectful(BOOL, depth), self.block(Construct::If));
+                Statement::If(
+                    condition,
+                    then,
+                    if self.choices.chance(50) { self.block(Construct::If) } else { Vec::new() },
+                )
+            }
+            15 => self.switch(),
+            _ => self.bounded_loop(),
+        })
+    }
+
+    /// An `int` from 0 to 3.
+    fn small(&mut self) -> Expr {
+        let operands = vec![self.pure(INT, 1), Expr::Literal(Scalar::Int, 3)];
+        Expr::Apply(find("($a & $b)", Scalar::Int, Scalar::Int), 1, operands)
+    }
+
+    fn switch(&mut self) -> Statement {
+        let selector = self.small();
+        let mut labels = vec![Some(0), Some(1), Some(2), Some(3), None];
+        let cases = self.repeat(80, labels.len(), |this| {
+            (labels.remove(this.choices.below(labels.len())), this.block(Construct::Switch))
+        });
+        Statement::Switch(selector, cases)
+    }
+
+    fn bounded_loop(&mut self) -> Statement {
+        let form = self.choices.pick(&[LoopForm::For, LoopForm::For, LoopForm::While, LoopForm::DoWhile]);
+        let limit = if self.choices.chance(50) {
+            self.small()
+        } else {
+            Expr::Literal(Scalar::Int, self.choices.below(4) as u32)
+        };
+        let counter = self.declare(INT, Qualifier::Counter);
+        self.rounds *= 3;
+        let body = self.block(Construct::Loop);
+        self.rounds /= 3;
+        self.scope.pop();
+        Statement::Loop { form, counter, limit, body }
+    }
+
+    fn jump(&mut self) -> Option<Statement> {
+        let is_in = |construct| self.enclosing.contains(&construct);
+        match self.choices.below(10) {
+            0..=4 => (is_in(Construct::Loop) || is_in(Construct::Switch)).then_some(Statement::Break),
+            5..=7 => is_in(Construct::Loop).then_some(Statement::Continue),
+            8 if self.shader.is_opaque && !self.is_pure => Some(Statement::Discard),
+            _ => Some(self.return_statement()),
+        }
+    }
+
+    fn return_statement(&mut self) -> Statement {
+        Statement::Return(self.result.map(|ty| self.effectful(ty, self.expression_depth)))
+    }
+
+    /// Folds a scalar of each variable in scope from position `from` on into the checksum.
+    fn observe(&mut self, from: usize) -> Vec<Statement> {
+        let observed = if self.is_pure { Vec::new() } else { self.scope[from..].to_vec() };
+        let fold = |id: VariableId| {
+            let whole = self.shader.variables[id].ty;
+            let scalar = self.choices.pick(&whole.scalars());
+            let value = self.select(Expr::Variable(id), whole, Ty::Plain(scalar, 1), 0);
+            let bits = match scalar {
+                Scalar::Uint => value,
+                Scalar::Float => Expr::Apply(find("floatBitsToUint($a)", scalar, Scalar::Uint), 1, vec![value]),
+                _ => Expr::Apply(find("$T($a)", scalar, Scalar::Uint), 1, vec![value]),
+            };
+            let add = find("($a + $b)", Scalar::Uint, Scalar::Uint);
+            Statement::Expr(Expr::Assign(Some(add), Box::new([Expr::Variable(SUM), bits])))
+        };
+        observed.into_iter().map(fold).collect()
+    }
+}
+
+fn assign(variable: VariableId, value: Expr) -> Statement {
+    Statement::Expr(Expr::Assign(None, Box::new([Expr::Variable(variable), value])))
+}
