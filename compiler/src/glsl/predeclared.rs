@@ -63,6 +63,7 @@ const VARIABLES: &[Predeclared] = &[
     variable("gl_PointCoord", Ty::VEC2, Input, Fragment, Scope::Always),
     variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Modern),
     variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Desktop),
+    variable("gl_FragDepthEXT", Ty::FLOAT, Output, Fragment, Scope::Legacy),
     variable("gl_PointSize", Ty::FLOAT, Output, Vertex, Scope::Always),
     variable("gl_VertexID", Ty::INT, Input, Vertex, Scope::Modern),
     variable("gl_InstanceID", Ty::INT, Input, Vertex, Scope::Modern),

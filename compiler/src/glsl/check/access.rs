@@ -1,11 +1,11 @@
 //! Parts of values (members, swizzles and elements), and which of them can be assigned.
 
-use super::super::predeclared::FRAG_DATA;
-use super::super::program::GlobalKind;
-use super::super::tree::{Assignment, Expr, ExprId, ExprKind, Swizzle, Variable, Write};
-use super::super::types::{Shape, StructId, Ty};
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::predeclared::FRAG_DATA;
+use crate::glsl::program::GlobalKind;
+use crate::glsl::tree::{Assignment, Expr, ExprId, ExprKind, Swizzle, Variable, Write};
+use crate::glsl::types::{Shape, StructId, Ty};
 use crate::source::Span;
 use crate::syntax::Version;
 use crate::syntax::ast::{self, Name};

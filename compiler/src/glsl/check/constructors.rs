@@ -1,9 +1,9 @@
 //! Constructors of every type.
 
-use super::super::tree::{ExprId, ExprKind};
-use super::super::types::{Shape, Ty};
 use super::type_specs::Written;
 use super::{Checked, Checker};
+use crate::glsl::tree::{ExprId, ExprKind};
+use crate::glsl::types::{Shape, Ty};
 use crate::source::Span;
 use crate::syntax::ast::{self, TypeKind, TypeSpec};
 
@@ -47,7 +47,7 @@ impl Checker<'_, '_> {
             (Ty::Struct(id), _) => types.members(id).len(),
             (_, Some((element, len))) if len as usize == given => return Ok(vec![element; given]),
             (_, Some((_, len))) => len as usize,
-            _ => return self.refuse(span, format!("a `{}` cannot be made this way", self.type_name(ty))),
+            _ => return self.refuse(span, format!("`{}` cannot be made this way", self.type_name(ty))),
         };
         self.refuse(span, format!("`{}` takes {}, not {given}", self.type_name(ty), count(wanted, "value")))
     }
@@ -66,7 +66,7 @@ impl Checker<'_, '_> {
                 Ty::Basic(_, from) => from,
                 Ty::Sampler(_) if self.rules.library && ty == Ty::INT => Shape::SCALAR,
                 from => {
-                    let message = format!("a `{}` cannot be made from `{}`", self.type_name(ty), self.type_name(from));
+                    let message = format!("`{}` cannot be made from `{}`", self.type_name(ty), self.type_name(from));
                     return self.refuse(arg.span, message);
                 }
             };

@@ -1,10 +1,10 @@
 //! Declarations of variables, and their initialisers.
 
-use super::super::tree::{ExprId, ExprKind, Local, LocalId, Stmt, StmtKind, Usage, Variable, Write};
-use super::super::types::Ty;
 use super::type_specs::Written;
 use super::{Binding, Checked, Checker};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::tree::{ExprId, ExprKind, Local, LocalId, Stmt, StmtKind, Usage, Variable, Write};
+use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::Version;
 use crate::syntax::ast::{self, Declaration, Declarator, Name, Qualifiers, TypeSpec, Variables};

@@ -3,11 +3,11 @@
 use bvm_vm::{Scalar, Word};
 use smallvec::SmallVec;
 
-use super::super::lower;
-use super::super::tree::{ConstantId, Expr, ExprId, ExprKind, Usage, Variable};
-use super::super::types::{Shape, Ty};
 use super::{Binding, Checked, Checker};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::lower;
+use crate::glsl::tree::{ConstantId, Expr, ExprId, ExprKind, Usage, Variable};
+use crate::glsl::types::{Shape, Ty};
 use crate::source::Span;
 use crate::syntax::Version;
 use crate::syntax::ast::{self, Name};

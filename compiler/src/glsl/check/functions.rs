@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::super::library::Visibility;
-use super::super::limits::MAX_OVERLOADS;
-use super::super::program::{Direction, Function, FunctionRef, Param, Signature};
-use super::super::tree::Body;
-use super::super::types::Ty;
 use super::{Binding, Checked, Checker, Enclosing};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::library::Visibility;
+use crate::glsl::limits::MAX_OVERLOADS;
+use crate::glsl::program::{Direction, Function, FunctionRef, Param, Signature};
+use crate::glsl::tree::Body;
+use crate::glsl::types::Ty;
 use crate::syntax::Version;
 use crate::syntax::ast::{Block, Name, Parameter, Prototype, Storage, TypeKind};
 

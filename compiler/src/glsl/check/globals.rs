@@ -1,12 +1,12 @@
 //! Global variables: which may be inputs, outputs and uniforms, and how those of several files become one.
 
-use super::super::program::{Global, GlobalId, GlobalKind, Stage};
-use super::super::tree::{Stmt, StmtKind, Variable};
-use super::super::types::Ty;
 use super::declarations::Declared;
 use super::type_specs::Written;
 use super::{Binding, Checked, Checker};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::program::{Global, GlobalId, GlobalKind, Stage};
+use crate::glsl::tree::{Stmt, StmtKind, Variable};
+use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::Version;
 use crate::syntax::ast::{InterfaceBlock, Interpolation, Name, Qualifiers, Storage};
@@ -122,8 +122,10 @@ impl Checker<'_, '_> {
             || !between && kind == GlobalKind::Output && leaf.basic().is_some_and(|(_, shape)| shape.is_matrix());
         if is_refused {
             let (what, version) = (kind.describe(), self.rules.version);
-            return self
-                .refuse(span, format!("{what} of this shader cannot be a `{}` in {version}", self.type_name(ty)));
+            return self.refuse(
+                span,
+                format!("{what} of this shader cannot have the type `{}` in {version}", self.type_name(ty)),
+            );
         }
         let is_flat = qualifiers.interpolation == Some(Interpolation::Flat);
         if contents.integers && between && !is_flat && (es || kind == GlobalKind::Input) {

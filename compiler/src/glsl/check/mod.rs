@@ -4,6 +4,7 @@
 //! declaration failed is bound to [`Binding::Invalid`], so that its uses add no errors of their own.
 
 mod access;
+mod call_errors;
 mod calls;
 mod constructors;
 mod declarations;
@@ -11,6 +12,7 @@ mod expressions;
 mod functions;
 mod globals;
 mod operators;
+mod overloads;
 mod primitives;
 mod scopes;
 mod statements;

@@ -2,10 +2,10 @@
 
 use bvm_vm::{Scalar, Word};
 
-use super::super::tree::{Assignment, ExprId, ExprKind};
-use super::super::types::{Shape, Ty, is_integer};
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::tree::{Assignment, ExprId, ExprKind};
+use crate::glsl::types::{Shape, Ty, is_integer};
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOp, Step, UnaryOp};
 
@@ -85,7 +85,7 @@ impl Checker<'_, '_> {
         let typing = self.typing(op, [target, value], spans[0].to(spans[1]), spans)?;
         if typing.result != ty {
             let (result, ty) = (self.type_name(typing.result), self.type_name(ty));
-            let message = format!("`{}=` gives a `{result}` here, which cannot be stored in a `{ty}`", op.text());
+            let message = format!("`{}=` gives `{result}` here, but its left side is `{ty}`", op.text());
             return self.refuse(spans[0].to(spans[1]), message);
         }
         Ok(self.convert(value, typing.operands[1]))

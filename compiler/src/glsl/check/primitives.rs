@@ -2,10 +2,10 @@
 
 use bvm_vm::{Op, Scalar, Type};
 
-use super::super::tree::{Expr, ExprId, ExprKind, Primitive};
-use super::super::types::{Shape, Ty, is_integer};
 use super::{Checked, Checker};
 use crate::Intrinsic;
+use crate::glsl::tree::{Expr, ExprId, ExprKind, Primitive};
+use crate::glsl::types::{Shape, Ty, is_integer};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
 

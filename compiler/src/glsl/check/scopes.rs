@@ -1,11 +1,11 @@
 //! What each name stands for.
 
-use super::super::predeclared;
-use super::super::program::{FunctionRef, GlobalId};
-use super::super::tree::{ConstantId, LocalId};
-use super::super::types::Ty;
 use super::{Checked, Checker, Reported};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::predeclared;
+use crate::glsl::program::{FunctionRef, GlobalId};
+use crate::glsl::tree::{ConstantId, LocalId};
+use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::Name;

@@ -2,13 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::super::program::Stage;
-use super::super::tree::{Arm, Case, ExprId, If, Loop, Stmt, StmtKind, Switch, Variable};
-use super::super::types::Ty;
 use super::{Checked, Checker, Enclosing, Reported};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::program::Stage;
+use crate::glsl::tree::{Arm, Case, ExprId, If, Loop, Stmt, StmtKind, Switch, Variable};
+use crate::glsl::types::Ty;
 use crate::source::Span;
-use crate::syntax::Version;
 use crate::syntax::ast::{self, Condition};
 
 impl Checker<'_, '_> {
@@ -77,7 +76,7 @@ impl Checker<'_, '_> {
         if ty == Ty::BOOL {
             return Ok(value);
         }
-        let error = Diagnostic::error(span, format!("a condition must be a `bool`, not `{}`", self.type_name(ty)));
+        let error = Diagnostic::error(span, format!("a condition must be `bool`, not `{}`", self.type_name(ty)));
         self.fail(match ty {
             Ty::Basic(bvm_vm::Scalar::Bool, _) => error.hint("reduce it with `any` or `all`"),
             Ty::INT | Ty::UINT | Ty::FLOAT => error.hint("compare it with zero"),
@@ -153,16 +152,16 @@ impl Checker<'_, '_> {
         let (span, selector) = (selector.span, self.expression(selector)?);
         let ty = self.ty(selector);
         if !matches!(ty, Ty::INT | Ty::UINT) {
-            return self.refuse(span, format!("`switch` needs an `int` or a `uint`, not `{}`", self.type_name(ty)));
+            return self.refuse(span, format!("`switch` needs `int` or `uint`, not `{}`", self.type_name(ty)));
         }
         let (writes, was_in_switch) = (self.open(), std::mem::replace(&mut self.enclosing().in_switch, true));
-        let (mut cases, mut seen, mut after_label) = (Vec::<Case>::new(), HashMap::new(), None);
+        let (mut cases, mut seen, mut after_label) = (Vec::<Case>::new(), HashMap::new(), false);
         for statement in &block.statements {
             let is_label = matches!(statement.kind, ast::StmtKind::Case(_));
-            if is_label && after_label.is_none() || cases.is_empty() {
+            if is_label && !after_label || cases.is_empty() {
                 cases.push(Case { writes: self.open(), ..Case::default() });
             }
-            after_label = is_label.then_some(statement.span);
+            after_label = is_label;
             let Some(case) = cases.last_mut() else { continue };
             match &statement.kind {
                 ast::StmtKind::Case(label) => match self.case_label(label.as_ref(), ty, statement.span, &mut seen) {
@@ -175,10 +174,6 @@ impl Checker<'_, '_> {
             case.writes = self.close(case.writes);
         }
         self.enclosing().in_switch = was_in_switch;
-        if let Some(label) = after_label.filter(|_| self.rules.version == Version::Es(300)) {
-            return self
-                .fail(Diagnostic::error(label, "the last label needs a statement after it").hint("add `break;`"));
-        }
         Ok(StmtKind::Switch(Box::new(Switch { selector, cases, writes: self.close(writes) })))
     }
 
@@ -229,7 +224,8 @@ impl Checker<'_, '_> {
         let result = self.enclosing().result;
         let Some(value) = value else {
             if result != Ty::Void {
-                return self.refuse(span, format!("this function must return a `{}`", self.type_name(result)));
+                return self
+                    .refuse(span, format!("this function must return a value of type `{}`", self.type_name(result)));
             }
             return Ok(StmtKind::Return(None));
         };

@@ -2,12 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::super::library::Generic;
-use super::super::limits::{MAX_SCALARS, MAX_TYPE_DEPTH};
-use super::super::program::Stage;
-use super::super::types::{Member, Ty};
 use super::{Binding, Checked, Checker};
 use crate::diagnostic::Diagnostic;
+use crate::glsl::library::Generic;
+use crate::glsl::limits::{MAX_SCALARS, MAX_TYPE_DEPTH};
+use crate::glsl::program::Stage;
+use crate::glsl::types::{Member, Ty};
 use crate::source::Span;
 use crate::syntax::Version;
 use crate::syntax::ast::{ArraySize, Name, Qualifiers, Struct, TypeKind, TypeSpec, Variables};

@@ -3,12 +3,12 @@
 use bvm_vm::Value;
 use smallvec::SmallVec;
 
-use super::super::program::{FunctionRef, Signature};
-use super::super::tree::{ExprId, Primitive, Variable};
-use super::super::types::Ty;
 use super::places::Place;
 use super::{Checked, Constants, Lowerer, constant_arguments};
 use crate::Values;
+use crate::glsl::program::{FunctionRef, Signature};
+use crate::glsl::tree::{ExprId, Primitive, Variable};
+use crate::glsl::types::Ty;
 
 /// One evaluated argument.
 #[derive(Default)]

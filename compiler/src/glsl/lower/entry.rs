@@ -2,14 +2,14 @@
 
 use bvm_vm::{FunctionId, Port};
 
-use super::super::interface::Output;
-use super::super::predeclared::FRAG_COORD;
-use super::super::program::{FunctionRef, GlobalId};
-use super::super::tree::{LocalId, Variable};
-use super::super::types::Ty;
 use super::places::Place;
 use super::{Checked, Lowerer, Session, callees};
 use crate::Facts;
+use crate::glsl::interface::Output;
+use crate::glsl::predeclared::FRAG_COORD;
+use crate::glsl::program::{FunctionRef, GlobalId};
+use crate::glsl::tree::{LocalId, Variable};
+use crate::glsl::types::Ty;
 
 pub fn entry(session: &mut Session, main: FunctionRef, outputs: &[Output]) -> Checked<FunctionId> {
     let (initialisers, span) = (session.program.initialisers.clone(), session.program[main].span);

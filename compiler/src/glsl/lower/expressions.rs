@@ -2,11 +2,11 @@
 
 use bvm_vm::{Op, Scalar, Value, Word};
 
-use super::super::tree::{Assignment, ExprId, ExprKind, Region, Variable};
-use super::super::types::{Shape, Ty, value_type};
 use super::operators::Term;
 use super::{Checked, Lowerer};
 use crate::Values;
+use crate::glsl::tree::{Assignment, ExprId, ExprKind, Region, Variable};
+use crate::glsl::types::{Shape, Ty, value_type};
 
 /// What may be computed for samples that do not need it, in place of a branch.
 const MAX_SPECULATED_COST: u8 = 12;

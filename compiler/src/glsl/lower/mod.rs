@@ -3,9 +3,11 @@
 //! Each scalar of a variable is a *slot* that holds its latest value. A branch or loop merges only the slots that the
 //! checker saw written inside it. Mutable globals are slots too, passed to and from the functions that use them.
 
+mod arrays;
 mod calls;
 mod entry;
 mod expressions;
+mod flow;
 mod operators;
 mod places;
 mod precise;
@@ -24,8 +26,9 @@ use super::{Checked, Session};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 use crate::{Builder, Facts, Unit, Values};
-use places::{ArrayKey, Home};
-use statements::Target;
+use arrays::ArrayKey;
+use flow::Target;
+use places::Home;
 
 /// How much of a line its site keeps, in bytes.
 const MAX_SITE_TEXT: usize = 200;

@@ -7,10 +7,10 @@
 use bvm_vm::{Op, Scalar, Type, Value};
 use smallvec::SmallVec;
 
-use super::super::tree::{ExprId, ExprKind, Region};
-use super::super::types::{Shape, Ty};
 use super::{Checked, Lowerer};
 use crate::Values;
+use crate::glsl::tree::{ExprId, ExprKind, Region};
+use crate::glsl::types::{Shape, Ty};
 use crate::syntax::ast::BinaryOp;
 
 /// An operand, which may be a product that has not been rounded yet.

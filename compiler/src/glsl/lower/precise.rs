@@ -2,8 +2,8 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::super::program::Program;
-use super::super::tree::{Body, Variable};
+use crate::glsl::program::Program;
+use crate::glsl::tree::{Body, Variable};
 
 /// The variables whose assignments must round each operation apart.
 pub fn variables(program: &Program, body: &Body) -> HashSet<Variable> {

@@ -1,0 +1,100 @@
+//! What to say about a call that fits no function.
+
+use super::constructors::count;
+use super::overloads::Call;
+use super::type_specs::glsl_spelling;
+use super::{Binding, Checked, Checker};
+use crate::diagnostic::Diagnostic;
+use crate::glsl::library::{self, Overload};
+use crate::glsl::program::{Direction, Signature, Stage};
+use crate::glsl::tree::ExprId;
+use crate::syntax::Version;
+use crate::syntax::ast::{self, Name};
+
+/// How many overloads a message lists.
+const SHOWN_OVERLOADS: usize = 12;
+
+impl Checker<'_, '_> {
+    pub(super) fn describe(&self, name: Name, signature: &Signature) -> String {
+        let params = signature.params.iter().map(|param| {
+            let direction = match param.direction {
+                Direction::In => "",
+                Direction::Out => "out ",
+                Direction::InOut => "inout ",
+            };
+            format!("{direction}{}", self.type_name(param.ty))
+        });
+        format!(
+            "{} {}({})",
+            self.type_name(signature.result),
+            self.name(name.symbol),
+            params.collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    #[cold]
+    pub(super) fn no_overload(&self, call: &Call) -> Diagnostic {
+        let (name, program) = (self.name(call.name.symbol), &self.session.program);
+        let mut overloads: Vec<String> =
+            call.declared.iter().rev().map(|&it| self.describe(call.name, &program[it].signature)).collect();
+        overloads
+            .extend(self.available(call).map(|overload| overload.text().trim_start_matches("precise ").to_owned()));
+        if overloads.is_empty() {
+            return self.unknown_function(call);
+        }
+        if let (&[function], [only]) = (call.declared, &overloads[..])
+            && let Some(error) = self.wrong_argument(call, &program[function].signature)
+        {
+            return error.label(program[function].span, format!("declared as `{only}`"));
+        }
+        let types = call.types.iter().map(|&ty| self.type_name(ty)).collect::<Vec<_>>().join(", ");
+        let mut error = Diagnostic::error(call.span, format!("no overload of `{name}` takes `({types})`"));
+        if call.types.iter().any(|ty| ty.scalar() == Some(bvm_vm::Scalar::Int)) {
+            error = self.with_conversion_note(error, bvm_vm::Scalar::Int, bvm_vm::Scalar::Float);
+        }
+        if overloads.len() > SHOWN_OVERLOADS {
+            overloads.splice(SHOWN_OVERLOADS.., [format!("and {} more", overloads.len() - SHOWN_OVERLOADS)]);
+        }
+        error.hint(format!("these exist:\n{}", overloads.join("\n")))
+    }
+
+    fn unknown_function(&self, call: &Call) -> Diagnostic {
+        let (name, version) = (self.name(call.name.symbol), self.rules.version);
+        let error = Diagnostic::error(call.name.span, format!("cannot find the function `{name}`"));
+        let public = call.library.iter().map(Overload::visibility).find(|it| it.in_version(Version::Any));
+        let is_named =
+            |item: &ast::Item| matches!(item, ast::Item::Function(it, _) if it.name.symbol == call.name.symbol);
+        match (public, glsl_spelling(name)) {
+            (Some(it), _) if !it.in_version(version) => error.note(format!("it is built in, but not in {version}")),
+            (Some(it), _) if it.stage(version) == Some(Stage::Vertex) => error.note("only vertex shaders have it"),
+            (Some(_), _) => error.note("only fragment shaders have it"),
+            (None, Some(spelling)) => error.hint(format!("GLSL calls it `{spelling}`")),
+            (None, None) if self.rules.items.iter().any(is_named) => {
+                error.hint("it is defined further down; move it up, or put its prototype before this call")
+            }
+            (None, None) => {
+                let is_callable = |it: &(_, Binding)| matches!(it.1, Binding::Function(_) | Binding::Struct(_));
+                let declared = self.session.scopes.visible().filter(is_callable).map(|(symbol, _)| self.name(symbol));
+                let built_in = library::function_names(|visibility| self.is_available(visibility, ""));
+                error.suggest(name, declared.chain(built_in.map(|name| name as &str)))
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn refuse_variable_call(&mut self, name: Name) -> Checked<ExprId> {
+        let error = Diagnostic::error(name.span, format!("`{}` is a variable, not a function", self.name(name.symbol)));
+        let declaration = self.session.scopes.lookup(name.symbol).next();
+        self.fail(declaration.into_iter().fold(error, |error, (_, span)| error.label(span, "declared here")))
+    }
+
+    fn wrong_argument(&self, call: &Call, signature: &Signature) -> Option<Diagnostic> {
+        if signature.params.len() != call.args.len() {
+            let (name, wanted) = (self.name(call.name.symbol), count(signature.params.len(), "argument"));
+            return Some(Diagnostic::error(call.span, format!("`{name}` takes {wanted}, not {}", call.args.len())));
+        }
+        let mut pairs = signature.params.iter().zip(call.types).zip(call.args);
+        let ((param, &ty), arg) = pairs.find(|&((param, &ty), _)| !self.converts(ty, param.ty))?;
+        Some(self.mismatch(ty, param.ty, arg.span))
+    }
+}

@@ -1,0 +1,1 @@
+void mainimage(out vec4 color, in vec2 position) {}
