@@ -31,7 +31,7 @@ void mainImage(out vec4 color, vec2 pixel) {
         float side = strand == 0 ? 1. : -1.;
         float d = (h & 6u) == 0u ? abs(f[strand ^ int(h >> 3 & 1u)])
                                  : abs(length(f - .5 * side) - .5);
-        c = mix(c * SHADE(d), PALETTE(.04 * (p.x + p.y)) * (1. - 2.5 * d) * (.8 + .2 * layer_ribs(d)), S(.16, d));
+        c = mix(c * SHADE(d), PALETTE(.04 * (p.x + p.y)) * max(1. - 2.5 * d, 0.) * (.8 + .2 * layer_ribs(d)), S(.16, d));
     }
     color = vec4(sqrt(c), 1);
 }

@@ -47,7 +47,7 @@ fn check(source: &str, model: impl Fn(i32) -> i32) {
     for optimize in [false, true] {
         let program = compile(&[("test.glsl", &text)], &Options { optimize, ..Options::default() });
         let program = program.unwrap_or_else(|error| panic!("{error}"));
-        for program in [program.with_tier(Tier::Interp).unwrap()].into_iter().chain(program.with_tier(Tier::Jit)) {
+        for program in [program.with_tier(Tier::Interpreter).unwrap()].into_iter().chain(program.with_tier(Tier::Jit)) {
             assert_eq!(eval::<_, i32>(&program, &ks), wanted, "{:?}, optimised: {optimize}", program.tier());
         }
     }

@@ -9,7 +9,7 @@ use super::program::{Direction, Effects, FunctionRef, GlobalId, Namespace};
 use super::tree::{Body, Variable};
 use super::types::Ty;
 use super::{Checked, Session};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, nearest};
 use crate::source::{FileId, Span};
 
 /// How many calls of a cycle a message shows.
@@ -132,13 +132,22 @@ impl Session<'_> {
         Ok(effects)
     }
 
+    fn no_main(&self, file: FileId) -> Diagnostic {
+        const MESSAGE: &str = "there is no `main` or `mainImage` function";
+        let defined = self.program.functions.iter().filter(|function| function.definition.is_some());
+        let mut slips = defined.filter_map(|it| Some((it.span, nearest(&self.names[it.name], ["main", "mainImage"])?)));
+        match slips.next() {
+            Some((span, meant)) => Diagnostic::error(span, MESSAGE).here(format!("did you mean `{meant}`?")),
+            None => Diagnostic::unplaced(format!("{}: {MESSAGE}", self.sources.file(file).name)),
+        }
+    }
+
     /// The shader's `main` or `mainImage`.
     pub(super) fn find_main(&mut self, file: FileId) -> Checked<FunctionRef> {
         let name = if self.program.shadertoy { "mainImage" } else { "main" };
         let Some(first) = self.function_in(Namespace::default(), name) else {
-            let message = format!("{}: there is no `main` or `mainImage` function", self.sources.file(file).name);
-            let defined = self.names_in(Namespace::default());
-            return self.fail(Diagnostic::unplaced(message).suggest("main", &defined).suggest("mainImage", &defined));
+            let error = self.no_main(file);
+            return self.fail(error);
         };
         if !self.program.shadertoy {
             return Ok(first);

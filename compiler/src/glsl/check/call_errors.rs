@@ -55,6 +55,9 @@ impl Checker<'_, '_> {
         if overloads.len() > SHOWN_OVERLOADS {
             overloads.splice(SHOWN_OVERLOADS.., [format!("and {} more", overloads.len() - SHOWN_OVERLOADS)]);
         }
+        if self.available(call).any(Overload::is_generic) {
+            error = error.note("the generic types of one overload, such as `genType`, all have the same size");
+        }
         error.hint(format!("these exist:\n{}", overloads.join("\n")))
     }
 
@@ -71,6 +74,9 @@ impl Checker<'_, '_> {
             (None, Some(spelling)) => error.hint(format!("GLSL calls it `{spelling}`")),
             (None, None) if self.rules.items.iter().any(is_named) => {
                 error.hint("it is defined further down; move it up, or put its prototype before this call")
+            }
+            (None, None) if self.session.function_in(self.rules.namespace, name).is_some() => {
+                error.hint("another file defines it; put its prototype in this one")
             }
             (None, None) => {
                 let is_callable = |it: &(_, Binding)| matches!(it.1, Binding::Function(_) | Binding::Struct(_));

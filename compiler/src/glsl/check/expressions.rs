@@ -170,7 +170,7 @@ impl Checker<'_, '_> {
             Expr { constant: true, .. } => lower::constant(self.session, &self.body, expr, span),
             _ => self.fail(
                 Diagnostic::error(span, format!("{what} must be a constant expression"))
-                    .note("that is one of only literals, `const` variables, operators and built-in functions"),
+                    .note("it may use only literals, `const` variables, operators and built-in functions"),
             ),
         }
     }

@@ -146,9 +146,6 @@ impl Checker<'_, '_> {
                     location = Some(number as u32);
                 }
                 _ if IGNORED_LAYOUTS.contains(&name.as_str()) => {}
-                _ if name.starts_with("local_size") => {
-                    return self.refuse(*span, "BVM does not support compute shaders");
-                }
                 _ => {
                     let error = Diagnostic::error(*span, format!("BVM does not support the layout `{name}`"));
                     return self.fail(error.suggest(&name, IGNORED_LAYOUTS.iter().chain(&["location"])));
