@@ -61,7 +61,8 @@ fn each_index_of_a_nested_array_is_clamped_apart() {
 #[test]
 fn a_local_array_is_zero_on_every_call() {
     for len in LENGTHS.into_iter().chain([20]) {
-        let source = format!("int g(int k) {{ int a[{len}]; return ++a[k]; }} int f(int k) {{ return g(k) + g(k) * 10; }}");
+        let source =
+            format!("int g(int k) {{ int a[{len}]; return ++a[k]; }} int f(int k) {{ return g(k) + g(k) * 10; }}");
         check(&source, |_| 11);
     }
 }
@@ -86,9 +87,10 @@ fn arrays_are_values() {
 
 #[test]
 fn matrices_take_two_indices() {
-    check("int f(int k) { mat3 m; m[k / 3][k % 3] = 1.; m[k & 1] += 2.; return int(dot(m * vec3(1, 10, 100), vec3(1, 2, 3))); }", |k| {
-        10i32.pow((k / 3).clamp(0, 2) as u32) * ((k % 3).max(0) + 1) + 12 * 10i32.pow(k as u32 & 1)
-    });
+    check(
+        "int f(int k) { mat3 m; m[k / 3][k % 3] = 1.; m[k & 1] += 2.; return int(dot(m * vec3(1, 10, 100), vec3(1, 2, 3))); }",
+        |k| 10i32.pow((k / 3).clamp(0, 2) as u32) * ((k % 3).max(0) + 1) + 12 * 10i32.pow(k as u32 & 1),
+    );
 }
 
 #[test]

@@ -21,10 +21,13 @@ fn unoptimised(text: &str) -> Program {
 #[test]
 fn a_long_function_called_from_many_places_has_one_copy() {
     let step = |h: u32, line: u32| (h ^ h >> (line % 13 + 1)).wrapping_mul(2 * line + 3);
-    let lines: String = (0..200).map(|line| format!("h = (h ^ h >> {}) * {}u;\n", line % 13 + 1, 2 * line + 3)).collect();
+    let lines: String =
+        (0..200).map(|line| format!("h = (h ^ h >> {}) * {}u;\n", line % 13 + 1, 2 * line + 3)).collect();
     let calling = |times: usize| {
         let calls = "y = stir(y + x);\n".repeat(times);
-        program(&format!("in uint x; out uint y; uint stir(uint h) {{\n{lines} return h; }} void main() {{\n{calls} }}"))
+        program(&format!(
+            "in uint x; out uint y; uint stir(uint h) {{\n{lines} return h; }} void main() {{\n{calls} }}"
+        ))
     };
     let (once, often) = (calling(1), calling(50));
     assert_eq!(eval::<_, u32>(&often, &[7u32]), [(0..50).fold(0u32, |y, _| (0..200).fold(y.wrapping_add(7), step))]);
@@ -43,13 +46,16 @@ fn a_long_function_called_from_many_places_has_one_copy() {
 
 #[test]
 fn a_loop_carries_only_the_scalars_that_it_writes() {
-    let program = unoptimised("in vec4 x; out vec4 y; void main() { y = x; while (y.x < y.w) { vec4 t = y * 2.; y.x = t.x; } }");
+    let program =
+        unoptimised("in vec4 x; out vec4 y; void main() { y = x; while (y.x < y.w) { vec4 t = y * 2.; y.x = t.x; } }");
     assert_eq!(count(&program, |kind| matches!(kind, InstKind::Loop(it) if it.carried.len() == 1)), 1);
 }
 
 #[test]
 fn cheap_conditions_do_not_branch() {
-    let program = unoptimised("in vec2 x; out float y; void main() { y = x.x > 0. && x.y < 1. || x.x == x.y ? x.x * 2. : -x.y; }");
+    let program = unoptimised(
+        "in vec2 x; out float y; void main() { y = x.x > 0. && x.y < 1. || x.x == x.y ? x.x * 2. : -x.y; }",
+    );
     assert_eq!(count(&program, |kind| matches!(kind, InstKind::If(_))), 0);
 }
 

@@ -6,7 +6,10 @@ use crate::{check, program};
 
 #[test]
 fn variables_start_at_zero_each_time_they_are_declared() {
-    check("int f(int k) { int sum; for (int i; i < k; i++) { int fresh; fresh += i; sum += fresh; } return sum; }", |k| (0..k).sum());
+    check(
+        "int f(int k) { int sum; for (int i; i < k; i++) { int fresh; fresh += i; sum += fresh; } return sum; }",
+        |k| (0..k).sum(),
+    );
 }
 
 #[test]
@@ -16,9 +19,10 @@ fn a_function_that_falls_off_its_end_returns_zero() {
 
 #[test]
 fn continue_takes_the_step_and_the_test() {
-    check("int f(int k) { int n = 0; for (int i = 0; i < k; i++, n += 100) { if (i % 3 == 0) continue; n += i; } return n; }", |k| {
-        (0..k).map(|i| 100 + if i % 3 == 0 { 0 } else { i }).sum()
-    });
+    check(
+        "int f(int k) { int n = 0; for (int i = 0; i < k; i++, n += 100) { if (i % 3 == 0) continue; n += i; } return n; }",
+        |k| (0..k).map(|i| 100 + if i % 3 == 0 { 0 } else { i }).sum(),
+    );
     check("int f(int k) { int n = 0; do { if (k % 2 == 0) continue; n += k; } while (--k > 0); return n; }", |k| {
         (k.min(1)..=k).filter(|i| i % 2 != 0).sum()
     });
@@ -34,7 +38,9 @@ fn a_condition_may_declare_a_variable() {
 #[test]
 fn return_leaves_nested_loops() {
     let source = "int f(int k) { for (int a = 1; a < 7; a++) for (int b = 1;; b++) { if (b > a) break; if (a * b == k) return a * 10 + b; } return -1; }";
-    check(source, |k| (1..7).flat_map(|a| (1..=a).map(move |b| (a, b))).find(|(a, b)| a * b == k).map_or(-1, |(a, b)| a * 10 + b));
+    check(source, |k| {
+        (1..7).flat_map(|a| (1..=a).map(move |b| (a, b))).find(|(a, b)| a * b == k).map_or(-1, |(a, b)| a * 10 + b)
+    });
 }
 
 #[test]
@@ -73,7 +79,10 @@ fn long_chains_stay_flat() {
         if (0..400).contains(&(k * 9)) { k * 18_000 + k * 9 + 1 } else { -600 }
     });
     let cases: String = (0..400).map(|i| format!("case {i}: n += 1;")).collect();
-    check(&format!("int f(int k) {{ int n; switch (k) {{ {cases} }} return n; }}"), |k| if k < 0 { 0 } else { 400 - k });
+    check(
+        &format!("int f(int k) {{ int n; switch (k) {{ {cases} }} return n; }}"),
+        |k| if k < 0 { 0 } else { 400 - k },
+    );
 }
 
 #[test]

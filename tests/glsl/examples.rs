@@ -7,7 +7,9 @@ use crate::{program, render};
 
 fn examples() -> impl Iterator<Item = (String, String)> {
     let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shaders")).unwrap();
-    folder.map(|entry| entry.unwrap().path()).map(|path| (path.display().to_string(), fs::read_to_string(path).unwrap()))
+    folder
+        .map(|entry| entry.unwrap().path())
+        .map(|path| (path.display().to_string(), fs::read_to_string(path).unwrap()))
 }
 
 #[test]

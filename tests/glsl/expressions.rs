@@ -42,7 +42,13 @@ fn only_the_side_that_is_needed_has_its_effects() {
             return b ? n : -n;
         }";
     check(source, |k| {
-        let n = if k > 8 { 12 } else if k > 4 { 123 } else { 13 } + if k < 2 { 1000 } else { -1 };
+        let n = if k > 8 {
+            12
+        } else if k > 4 {
+            123
+        } else {
+            13
+        } + if k < 2 { 1000 } else { -1 };
         if (0..=8).contains(&k) { -n } else { n }
     });
 }
@@ -58,9 +64,15 @@ fn swizzles_compose_on_either_side() {
 
 #[test]
 fn constructors_fill_cut_and_resize() {
-    check("int f(int k) { mat3 m = mat3(mat2(k)); return int(m[1][1] * 100. + m[2][2] * 10. + m[0][1]); }", |k| k * 100 + 10);
-    check("int f(int k) { ivec3 v = ivec3(true, mat2(k, 7.9, 8, 9)); return v.x * 1000 + v.y * 10 + v.z; }", |k| 1007 + k * 10);
-    check("int f(int k) { mat2x3 m = mat2x3(mat3x2(1, 2, 3, k, 5, 6)); return int(m[1].y + m[1].z + m[0].y); }", |k| k + 2);
+    check("int f(int k) { mat3 m = mat3(mat2(k)); return int(m[1][1] * 100. + m[2][2] * 10. + m[0][1]); }", |k| {
+        k * 100 + 10
+    });
+    check("int f(int k) { ivec3 v = ivec3(true, mat2(k, 7.9, 8, 9)); return v.x * 1000 + v.y * 10 + v.z; }", |k| {
+        1007 + k * 10
+    });
+    check("int f(int k) { mat2x3 m = mat2x3(mat3x2(1, 2, 3, k, 5, 6)); return int(m[1].y + m[1].z + m[0].y); }", |k| {
+        k + 2
+    });
 }
 
 #[test]
@@ -107,7 +119,8 @@ fn built_ins_with_out_parameters_take_vectors() {
 
 #[test]
 fn the_overload_with_fewest_conversions_wins() {
-    let source = "int g(float a, float b) { return 1; } int g(int a, float b) { return 2; } int g(uint a, uint b) { return 3; }
+    let source =
+        "int g(float a, float b) { return 1; } int g(int a, float b) { return 2; } int g(uint a, uint b) { return 3; }
         int f(int k) { return g(1., k) * 100 + g(k, k) * 10 + g(1u, k); }";
     check(source, |_| 123);
 }
@@ -134,5 +147,8 @@ fn lists_in_braces_initialise() {
 
 #[test]
 fn a_nan_loses_to_a_constant_bound_on_either_side() {
-    check("int f(int k) { float x = sqrt(float(k)); return int(max(0., x) == max(x, 0.)) + int(min(9., x) <= 9.); }", |_| 2);
+    check(
+        "int f(int k) { float x = sqrt(float(k)); return int(max(0., x) == max(x, 0.)) + int(min(9., x) <= 9.); }",
+        |_| 2,
+    );
 }

@@ -35,15 +35,20 @@ fn an_input_that_is_never_read_may_be_left_out() {
 
 #[test]
 fn outputs_are_ordered_by_location() {
-    let source = "layout(location = 1) out float b; layout(location = 0) out vec4 a; void main() { gl_FragDepth = 1.; }";
+    let source =
+        "layout(location = 1) out float b; layout(location = 0) out vec4 a; void main() { gl_FragDepth = 1.; }";
     assert_eq!(names(program(source).outputs()), ["a", "b", "gl_FragDepth"]);
-    assert_eq!(names(program("void main() { gl_FragData[1] = vec4(1); }").outputs()), ["gl_FragData[0]", "gl_FragData[1]"]);
+    assert_eq!(
+        names(program("void main() { gl_FragData[1] = vec4(1); }").outputs()),
+        ["gl_FragData[0]", "gl_FragData[1]"]
+    );
     assert_eq!(names(program("void main() {}").outputs()), ["gl_FragColor"]);
 }
 
 #[test]
 fn a_vertex_shader_outputs_its_position_and_varyings() {
-    let source = "attribute float x; varying float y; void main() { y = x + float(gl_VertexID); gl_Position = vec4(x); }";
+    let source =
+        "attribute float x; varying float y; void main() { y = x + float(gl_VertexID); gl_Position = vec4(x); }";
     let program = compile(&[("mesh.vert", source)], &Options::default()).unwrap();
     assert_eq!((program.dialect(), names(program.outputs())), (Dialect::Vertex, vec!["gl_Position", "y"]));
     assert_eq!(program.inputs()[1].role, Role::SampleIndex);
@@ -73,6 +78,7 @@ fn a_channel_is_the_kind_of_sampler_that_its_first_use_needs() {
         void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p) + texture(iChannel1, p.xyx) + volume(iChannel3); }",
     );
     let textures: Vec<_> = program.textures().iter().map(|texture| (texture.name.as_str(), texture.kind)).collect();
-    let wanted = [("iChannel0", TextureKind::Flat), ("iChannel1", TextureKind::Cube), ("iChannel3", TextureKind::Volume)];
+    let wanted =
+        [("iChannel0", TextureKind::Flat), ("iChannel1", TextureKind::Cube), ("iChannel3", TextureKind::Volume)];
     assert_eq!(textures, wanted);
 }

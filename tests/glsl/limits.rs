@@ -37,5 +37,8 @@ fn huge_types_are_refused() {
 #[test]
 fn a_short_source_cannot_ask_for_endless_work() {
     let copies = "a = b; b = a;".repeat(1000);
-    assert_eq!(refusal(&format!("void main() {{ int a[100000], b[100000]; {copies} }}")), "error: the program is too large");
+    assert_eq!(
+        refusal(&format!("void main() {{ int a[100000], b[100000]; {copies} }}")),
+        "error: the program is too large"
+    );
 }

@@ -30,5 +30,7 @@ fn a_prototype_that_is_never_called_needs_no_definition() {
 
 #[test]
 fn a_prototype_may_name_a_built_in() {
-    crate::check("vec3 cross(vec3, vec3); int f(int k) { return int(cross(vec3(k, 0, 0), vec3(0, 2, 0)).z); }", |k| 2 * k);
+    crate::check("vec3 cross(vec3, vec3); int f(int k) { return int(cross(vec3(k, 0, 0), vec3(0, 2, 0)).z); }", |k| {
+        2 * k
+    });
 }

@@ -23,7 +23,7 @@ use bvm_vm::FunctionId;
 
 pub use library::library_names;
 pub use program::{FunctionRef as Callee, Namespace};
-pub use session::{Parameter, Session};
+pub use session::Session;
 
 use crate::diagnostic::Diagnostics;
 use crate::source::{FileId, SourceMap};

@@ -36,7 +36,6 @@ pub struct Parameter {
     /// The type of its components. For a sampler, a struct or an array of either, it is [`Scalar::Int`].
     pub scalar: Scalar,
     pub width: usize,
-    pub constant: bool,
     pub input: bool,
     pub output: bool,
 }
@@ -93,7 +92,7 @@ impl<'a> Session<'a> {
             let (scalar, width) = self.row(param.ty);
             let name = param.name.map_or("", |name| &self.names[name]).to_owned();
             let (input, output) = (param.direction.is_input(), param.direction.is_output());
-            Parameter { name, scalar, width, constant: param.constant, input, output }
+            Parameter { name, scalar, width, input, output }
         };
         self.program[function].signature.params.iter().map(describe).collect()
     }
