@@ -74,10 +74,12 @@ class Node:
     inputs: dict[str, Value]
     body: Loop | None = None
     loops: frozenset[Loop] = field(init=False)
+    varies: bool = field(init=False)
 
     def __post_init__(self) -> None:
         results = self.body.results.values() if self.body else ()
         self.loops = loops_of([*self.inputs.values(), *results]) - {self.body}
+        self.varies = not self.inputs or any(map(varies, [*self.inputs.values(), *results]))
 
 
 @dataclass(frozen=True)
@@ -114,3 +116,8 @@ def loops_of(values: Iterable[Value]) -> frozenset[Loop]:
         elif isinstance(value, Link):
             loops |= value.node.loops
     return frozenset(loops)
+
+
+def varies(value: Value) -> bool:
+    """Whether the value may differ from sample to sample."""
+    return value.node.varies if isinstance(value, Link) else isinstance(value, Input | Variable)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bpy.types import NodeSocket, NodeTreeInterfaceSocket
 
 from . import build, cycles, graph, repeat, scene, shaders, sockets
-from .graph import INDEX, NORMAL, ONE, POSITION, UV, Constant, Json, Link, Parameter, Value
+from .graph import INDEX, NORMAL, ONE, POSITION, UV, Constant, Input, Json, Link, Parameter, Value
 from .names import identifier, snake
 from .options import SUPPORTED, options
 
@@ -62,7 +62,7 @@ def _input(scope: Scope, socket: NodeSocket) -> Value:
         if socket.name == "ID":
             return INDEX
     # A link converts by itself, which keeps the graph short. Cycles has a conversion of its own to float.
-    if isinstance(item, Link) and not (scope.is_shader and item.type == "color" and socket.type == "VALUE"):
+    if isinstance(item, Link | Input) and not (scope.is_shader and item.type == "color" and socket.type == "VALUE"):
         return item
     return scope.value(socket)
 

@@ -145,7 +145,7 @@ class Scope:
 
     def _pass_through(self, socket: NodeSocket, output: NodeSocket) -> Item | None:
         item = self.linked(socket)
-        return item and self._coerce(item, output)
+        return item and self._hand_over(item, output)
 
     def _group_output(self, node: Node, output: NodeSocket) -> Item | None:
         if node.node_tree is None or node.node_tree.is_missing:
@@ -161,11 +161,11 @@ class Scope:
 
             self._groups[node] = Scope(self.context, node.node_tree, path, argument)
         end = group_output(node.node_tree)
-        return end and self._groups[node].item(sockets.counterpart(output, end.inputs))
+        return end and self._groups[node]._crossing(sockets.counterpart(output, end.inputs))
 
     def _argument(self, socket: NodeSocket) -> Item:
         if self.linked(socket) or socket.type not in sockets.TYPES:
-            return self.item(socket)
+            return self._crossing(socket)
         declaration = sockets.declarations(socket.node.node_tree)[socket.identifier]
         if implicit := nodes.default_input(declaration):
             return implicit
@@ -178,6 +178,15 @@ class Scope:
         names = Namespace()
         calls = sorted((node for node in self.tree.nodes if node.type == "GROUP"), key=lambda node: node.name)
         return {node: names.claim(identifier(sockets.title(node), "group")) for node in calls}
+
+    def _crossing(self, socket: NodeSocket) -> Item:
+        return self._hand_over(self.linked(socket) or self.own(socket), socket)
+
+    def _hand_over(self, item: Item, socket: NodeSocket) -> Item:
+        """Where a socket only passes a link on, Cycles converts constants, but leaves all else to the link's end."""
+        if self.is_shader and isinstance(item, Value) and graph.varies(item):
+            return item
+        return self._coerce(item, socket)
 
     def _coerce(self, item: Item, socket: NodeSocket) -> Item:
         if isinstance(item, Value) and socket.type in sockets.TYPES:

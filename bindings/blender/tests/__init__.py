@@ -1,0 +1,1 @@
+"""Tests through bpy. The environment variable BVM names the bvm program."""

@@ -1,0 +1,101 @@
+"""export_graph.py, and the extension."""
+
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import bpy
+
+from .support import BVM, ROOT, BlenderTest, Group, Material, pixels, square
+
+
+class Command(BlenderTest):
+    def test_every_material_gets_a_file_of_its_own(self):
+        for name in ("../up", "a/b", "A:B", "Käse 1.5"):
+            Material(name)
+        self.assertEqual(self.command().returncode, 0)
+        self.assertEqual(
+            sorted(map(str.lower, self.files())), [".._up.json", "a_b.json", "a_b_2.json", "käse 1.5.json"]
+        )
+
+    def test_one_failure_does_not_stop_the_others(self):
+        bad, _ = Material("bad"), Material("good")
+        closure = bad.add("NodeEvaluateClosure", label="Mystery")
+        closure.output_items.new("FLOAT", "Out")
+        bad.feed(bad.shader, {"Roughness": closure})
+        done = self.command()
+        self.assertEqual((done.returncode, self.files()), (1, ["good.json"]))
+        self.assertIn(
+            'test.blend: material "bad": node "Mystery" (Evaluate Closure): BVM has no such node', done.stderr
+        )
+
+    def test_a_wrong_name_gets_the_right_ones(self):
+        Material("Oak")
+        done = self.command("--material", "oak")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn('no material is named "oak"; the file has "Oak"', done.stderr)
+
+    def test_the_files_scripts_do_not_run(self):
+        script = bpy.data.texts.new("startup.py")
+        script.write(f"open({str(self.folder / 'ran')!r}, 'w').close()")
+        script.use_module = True
+        Material()
+        self.assertEqual(self.command().returncode, 0)
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_a_hidden_object_is_evaluated_in_its_own_space(self):
+        thing = square(Material("Old Oak"), Material("unused"))
+        thing.modifiers.new("twice", "ARRAY")
+        thing.location, thing.hide_viewport = (5, 6, 7), True
+        self.assertEqual(self.command("--object", "square").returncode, 0)
+        self.assertEqual(self.files(), ["Old Oak.json", "square.obj"])
+        lines = (self.exporter.folder / "square.obj").read_text().splitlines()
+        self.assertLessEqual({"v 0 0 0", "v 2 1 0", "usemtl Old Oak"}, set(lines))
+
+    def test_groups_that_double_at_each_level_are_refused(self):
+        inner = Group("level", {"In": "Float"}, {"Out": "Float"})
+        inner.feed(inner.output, {0: inner.inputs[0]})
+        for _ in range(8):
+            outer = Group("level", {"In": "Float"}, {"Out": "Float"})
+            outer.feed(outer.output, {0: outer.call(inner, {0: outer.call(inner, {0: outer.inputs[0]})})})
+            inner = outer
+        with mock.patch("bvm_blender.scope.MAX_NODES", 1000):
+            self.exporter.node_group(inner.tree)
+        self.assertRegex(self.exporter.errors[0], "expand to more than 1,000 nodes")
+
+
+class Extension(BlenderTest):
+    def setUp(self):
+        super().setUp()
+        archive = shutil.make_archive(self.folder / "bvm", "zip", ROOT / "bvm_blender")
+        repositories = bpy.context.preferences.extensions.repos
+        (self.folder / "extensions").mkdir()
+        repository = repositories.new(name="test", module="test", custom_directory=str(self.folder / "extensions"))
+        self.addCleanup(repositories.remove, repository)
+        bpy.ops.extensions.package_install_files(filepath=archive, repo="test", enable_on_install=True)
+        self.addCleanup(bpy.ops.preferences.addon_disable, module="bl_ext.test.bvm")
+        self.preferences = bpy.context.preferences.addons["bl_ext.test.bvm"].preferences
+
+    def test_export_is_in_the_file_menu(self):
+        Material("Oak")
+        self.assertIn("export_menu_entry", [f.__name__ for f in bpy.types.TOPBAR_MT_file_export.draw._draw_funcs])
+        self.assertEqual(bpy.ops.export_scene.bvm_graph(directory=str(self.exporter.folder)), {"FINISHED"})
+        self.assertEqual(self.files(), ["Oak.json"])
+
+    def test_bake_loads_the_maps(self):
+        material = Material()
+        material.feed(material.shader, {"Roughness": material.uv()[0]})
+        square(material)
+        self.preferences.program = shutil.which(BVM)
+        self.assertEqual(bpy.ops.object.bvm_bake(directory=str(self.exporter.folder), size=2), {"FINISHED"})
+        shader = bpy.data.materials["square baked"].node_tree.nodes["Principled BSDF"]
+        color, roughness = (shader.inputs[name].links[0].from_node.image for name in ("Base Color", "Roughness"))
+        self.assertEqual(Path(roughness.filepath), self.exporter.folder / "square_roughness.png")
+        self.assertEqual([image.colorspace_settings.name for image in (color, roughness)], ["sRGB", "Non-Color"])
+        self.assert_close(pixels(roughness)[0, :, 0], [0.25, 0.75], 0.004)
+
+    def test_bake_says_when_the_program_is_missing(self):
+        square(Material())
+        self.preferences.program = str(self.folder / "nothing")
+        with self.assertRaisesRegex(RuntimeError, "preferences say where the bvm program is"):
+            bpy.ops.object.bvm_bake(directory=str(self.exporter.folder))
