@@ -8,12 +8,12 @@ impl Builder {
     /// The result of `op`, if constants decide it. Otherwise a constant operand is moved second, where `op` allows.
     #[inline]
     pub(super) fn fold(&mut self, op: Op, operands: &mut [Value; 3]) -> Option<Value> {
-        let words = operands.map(|operand| self.as_constant(operand));
-        if let [Some(a), Some(b), Some(c)] = words {
-            return Some(self.constant(op.result(), op.apply([a, b, c])));
-        }
-        if op.commutes() && words[0].is_some() && words[1].is_none() {
-            operands.swap(0, 1);
+        if let Some(a) = self.as_constant(operands[0]) {
+            match (self.as_constant(operands[1]), self.as_constant(operands[2])) {
+                (Some(b), Some(c)) => return Some(self.constant(op.result(), op.apply([a, b, c]))),
+                (None, _) if op.commutes() => operands.swap(0, 1),
+                _ => {}
+            }
         }
         let [a, b, c] = *operands;
         match op {

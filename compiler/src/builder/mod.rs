@@ -13,6 +13,7 @@ mod fold;
 mod tail;
 
 use bvm_vm::{ArrayId, Block, Exit, Expr, Function, Inst, InstKind, Op, SiteId, Storage, Type, Value, Word};
+use hashbrown::hash_table::Entry;
 use hashbrown::{HashMap, HashTable};
 use smallvec::SmallVec;
 
@@ -80,19 +81,24 @@ enum Ending {
 
 impl Builder {
     const OUTERMOST: Scope = Scope(0);
+    const USUAL_SIZE: usize = 28;
 
     pub fn new(name: impl Into<String>) -> Builder {
+        Builder::with_room(name.into(), Builder::USUAL_SIZE)
+    }
+
+    fn with_room(name: String, size: usize) -> Builder {
         Builder {
-            function: Function { name: name.into(), ..Function::default() },
-            origins: Vec::new(),
+            function: Function { name, types: Vec::with_capacity(size), ..Function::default() },
+            origins: Vec::with_capacity(size),
             constants: Vec::new(),
-            insts: Vec::new(),
+            insts: Vec::with_capacity(size),
             ending: None,
             constructs: Vec::new(),
             preheaders: Vec::new(),
             scopes: vec![Visibility::Open],
             scope: Builder::OUTERMOST,
-            numbered: HashTable::new(),
+            numbered: HashTable::with_capacity(size),
             calls: HashMap::new(),
             site: SiteId::NONE,
             has_bare_return: false,
@@ -104,11 +110,7 @@ impl Builder {
     /// A builder that also applies algebra, moves invariant code out of loops and merges early exits. It has room for
     /// about `size` instructions.
     pub fn optimizing(name: &str, size: usize) -> Builder {
-        let mut builder = Builder { optimizes: true, numbered: HashTable::with_capacity(size), ..Builder::new(name) };
-        builder.origins.reserve(size);
-        builder.insts.reserve(size);
-        builder.function.types.reserve(size);
-        builder
+        Builder { optimizes: true, ..Builder::with_room(name.to_owned(), size) }
     }
 
     /// The function, which returns values of these types. If it has not returned yet, it returns zeros.
@@ -173,8 +175,8 @@ impl Builder {
     /// A constant, which may be used anywhere in the function.
     pub fn constant(&mut self, ty: Type, word: u32) -> Value {
         let expr = Expr::Const(ty, word);
-        self.find(expr).unwrap_or_else(|| {
-            let value = self.number(ty, expr, Builder::OUTERMOST, 0);
+        self.number(expr).unwrap_or_else(|| {
+            let value = self.new_value(ty, Origin { expr: Some(expr), scope: Builder::OUTERMOST, level: 0 });
             self.constants.push(Inst { kind: InstKind::Define(value, expr), site: SiteId::NONE });
             value
         })
@@ -278,33 +280,28 @@ impl Builder {
         if !self.is_reachable() {
             return self.opaque_value(ty);
         }
-        self.find(expr).unwrap_or_else(|| {
+        self.number(expr).unwrap_or_else(|| {
             let level = expr.operands().iter().map(|operand| self.origins[operand.index()].level).max().unwrap_or(0);
             let scope = self.preheaders.get(level as usize).map_or(self.scope, |preheader| preheader.scope);
-            let value = self.number(ty, expr, scope, level);
+            let value = self.new_value(ty, Origin { expr: Some(expr), scope, level });
             let insts = self.preheaders.get_mut(level as usize).map_or(&mut self.insts, |it| &mut it.insts);
             insts.push(Inst { kind: InstKind::Define(value, expr), site: self.site });
             value
         })
     }
 
-    /// The value in scope that already holds `expr`.
-    #[inline]
-    fn find(&mut self, expr: Expr) -> Option<Value> {
-        let origins = &self.origins;
-        let entry = self.numbered.find_entry(hash(expr), |known| origins[known.index()].expr == Some(expr)).ok()?;
-        let value = *entry.get();
-        if is_open(&self.scopes, origins[value.index()].scope) {
-            return Some(value);
-        }
-        entry.remove();
+    /// The value in scope that already holds `expr`. If there is none, the next new value must be made to hold it.
+    #[inline(always)]
+    fn number(&mut self, expr: Expr) -> Option<Value> {
+        let (origins, next) = (&self.origins, Value(self.origins.len() as u32));
+        let expr_of = |value: &Value| origins[value.index()].expr;
+        match self.numbered.entry(hash(expr), |it| expr_of(it) == Some(expr), |it| expr_of(it).map_or(0, hash)) {
+            Entry::Occupied(known) if is_open(&self.scopes, origins[known.get().index()].scope) => {
+                return Some(*known.get());
+            }
+            entry => entry.insert(next),
+        };
         None
-    }
-
-    fn number(&mut self, ty: Type, expr: Expr, scope: Scope, level: u32) -> Value {
-        let value = self.new_value(ty, Origin { expr: Some(expr), scope, level });
-        self.numbered.insert_unique(hash(expr), value, |known| self.origins[known.index()].expr.map_or(0, hash));
-        value
     }
 
     /// A value about which nothing is known.

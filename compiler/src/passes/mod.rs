@@ -21,6 +21,7 @@ use crate::{Options, Outputs, Unit};
 use inline::Plan;
 use prune::Copies;
 use rewrite::Round;
+use unroll::Unroller;
 
 /// Turns what a front end built into a module.
 pub fn finish(mut unit: Unit, entry: FunctionId, options: &Options) -> Result<Module, Diagnostic> {
@@ -55,17 +56,17 @@ pub fn specialize(mut module: Module, parameters: &[(usize, Vec<u32>)]) -> Resul
 }
 
 fn optimize(unit: &mut Unit) {
-    let unroll_growth = &mut { cost::UNROLL_MODULE_GROWTH };
+    let unroller = &mut Unroller::new();
     let plan = Plan::new(unit, cost::INLINE_MODULE_GROWTH);
-    rewrite(unit, Round { plan, unroll_growth, uniformity: None });
+    rewrite(unit, Round { plan, unroller, uniformity: None });
     sink::run(unit);
     promote::run(&mut unit.module);
     loop {
         // Only now, with callees in place and dead code gone, is it known what a branch costs.
         let (plan, uniformity) = (Plan::new(unit, 0), Some(Uniformity::of(&unit.module)));
-        let growth_before = *unroll_growth;
-        rewrite(unit, Round { plan, unroll_growth, uniformity });
-        if *unroll_growth == growth_before || !promote::run(&mut unit.module) {
+        let growth_before = unroller.growth;
+        rewrite(unit, Round { plan, unroller, uniformity });
+        if unroller.growth == growth_before || !promote::run(&mut unit.module) {
             break;
         }
     }

@@ -6,22 +6,22 @@
 use bvm_vm::limits::MAX_NESTING;
 use bvm_vm::{Block, Call, Exit, Function, FunctionId, If, InstKind, Label, Loop, SiteId, Uniformity, Value, Word};
 
+use super::flatten;
 use super::inline::{Plan, repeats};
-use super::{flatten, unroll};
+use super::unroll::Unroller;
 use crate::edit::Mask;
 use crate::{Builder, Unit, Values};
 
 /// What one round of rewriting may do.
 pub struct Round<'a> {
     pub plan: Plan,
-    /// What unrolling may still add.
-    pub unroll_growth: &'a mut usize,
+    pub unroller: &'a mut Unroller,
     /// With this, cheap branches are flattened.
     pub uniformity: Option<Uniformity>,
 }
 
 /// Rewrites the last function, and those that it still calls. The others are left empty.
-pub fn run(unit: &mut Unit, Round { plan, unroll_growth, uniformity }: Round) {
+pub fn run(unit: &mut Unit, Round { plan, unroller, uniformity }: Round) {
     let (plan, uniformity) = (&plan, uniformity.as_ref());
     let count = unit.module.functions.len();
     let mut is_called = vec![false; count];
@@ -30,8 +30,7 @@ pub fn run(unit: &mut Unit, Round { plan, unroll_growth, uniformity }: Round) {
         unit.module.functions[index] = if is_called[index] {
             let (id, source) = (FunctionId(index as u32), &unit.module.functions[index]);
             let builder = Builder::optimizing(&source.name, plan.callee(id).size * 3 / 2);
-            Rewriter { unit, plan, uniformity, unroll_growth, is_called: &mut is_called, builder, depth: 0 }
-                .function(id)
+            Rewriter { unit, plan, uniformity, unroller, is_called: &mut is_called, builder, depth: 0 }.function(id)
         } else {
             Function::default()
         };
@@ -42,7 +41,7 @@ struct Rewriter<'a> {
     unit: &'a Unit,
     plan: &'a Plan,
     uniformity: Option<&'a Uniformity>,
-    unroll_growth: &'a mut usize,
+    unroller: &'a mut Unroller,
     is_called: &'a mut [bool],
     builder: Builder,
     /// The number of source blocks that are being copied. It bounds both this recursion and the nesting of the result.
@@ -207,8 +206,7 @@ impl<'a> Rewriter<'a> {
 
     fn unrolls(&mut self, frame: &Frame, repeat: &Loop) -> bool {
         let constant = |value: Value| self.builder.as_constant(frame.values[value.index()]?);
-        let size = unroll::size_if_worthwhile(repeat, self.unit, self.plan, &constant);
-        size.and_then(|size| self.unroll_growth.checked_sub(size)).map(|left| *self.unroll_growth = left).is_some()
+        self.unroller.accepts(repeat, self.unit, self.plan, constant)
     }
 }
 

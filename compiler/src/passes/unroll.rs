@@ -1,7 +1,7 @@
 //! Decides whether a loop is unrolled, by running it on its constants.
 
 use bvm_vm::{Block, Exit, Expr, If, InstKind, Loop, Storage, Value, Word};
-use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::cost;
 use super::inline::{Plan, repeats};
@@ -9,18 +9,32 @@ use crate::Unit;
 use crate::builder::clamp_index;
 use crate::unit::Effect;
 
-/// The size of a loop's rounds laid end to end, if constants decide how many there are and it pays to write them out.
-/// `outer` gives the constants from before the loop.
-pub fn size_if_worthwhile(
-    repeat: &Loop,
-    unit: &Unit,
-    plan: &Plan,
-    outer: &dyn Fn(Value) -> Option<u32>,
-) -> Option<usize> {
-    let mut trial = Trial { unit, plan, outer, known: HashMap::new(), size: 0, folded: 0 };
-    trial.rounds(repeat)?;
-    let total = trial.size + trial.folded;
-    (trial.size <= cost::UNROLL_SMALL || trial.folded * cost::UNROLL_FOLDS_ONE_IN >= total).then_some(trial.size)
+/// Tries loops, and keeps count of what unrolling has added to the module.
+pub struct Unroller {
+    /// What unrolling may still add.
+    pub growth: usize,
+    /// For each value, the last trial that defined it, and its word there if constants decided it.
+    words: Vec<(u32, Option<u32>)>,
+    trials: u32,
+}
+
+impl Unroller {
+    pub fn new() -> Unroller {
+        Unroller { growth: cost::UNROLL_MODULE_GROWTH, words: Vec::new(), trials: 0 }
+    }
+
+    /// Whether constants decide how many rounds a loop has, and it pays to write them out. `outer` gives the constants
+    /// from before the loop.
+    pub fn accepts(&mut self, repeat: &Loop, unit: &Unit, plan: &Plan, outer: impl Fn(Value) -> Option<u32>) -> bool {
+        self.trials += 1;
+        let mut trial = Trial { unit, plan, outer, words: &mut self.words, number: self.trials, size: 0, folded: 0 };
+        let ends = trial.rounds(repeat).is_some();
+        let Trial { size, folded, .. } = trial;
+        let pays = size <= cost::UNROLL_SMALL || folded * cost::UNROLL_FOLDS_ONE_IN >= size + folded;
+        let accepts = ends && pays && size <= self.growth;
+        self.growth -= if accepts { size } else { 0 };
+        accepts
+    }
 }
 
 /// Whether the only way into a loop's next round is the end of its body.
@@ -31,12 +45,12 @@ fn continues_only_at_end(repeat: &Loop) -> bool {
 }
 
 /// A run of a loop that knows no more than the builder will, so the builder too comes to the last round.
-struct Trial<'a> {
+struct Trial<'a, Outer> {
     unit: &'a Unit,
     plan: &'a Plan,
-    outer: &'a dyn Fn(Value) -> Option<u32>,
-    /// The latest word of each value defined in the loop, where constants decide it.
-    known: HashMap<Value, Option<u32>>,
+    outer: Outer,
+    words: &'a mut Vec<(u32, Option<u32>)>,
+    number: u32,
     /// The size of what would be left, and of what would fold away.
     size: usize,
     folded: usize,
@@ -50,18 +64,30 @@ enum Flow {
 }
 
 /// The methods give up with `None`.
-impl Trial<'_> {
+impl<Outer: Fn(Value) -> Option<u32>> Trial<'_, Outer> {
+    #[inline]
     fn word(&self, value: Value) -> Option<u32> {
-        self.known.get(&value).copied().unwrap_or_else(|| (self.outer)(value))
+        match self.words.get(value.index()) {
+            Some(&(trial, word)) if trial == self.number => word,
+            _ => (self.outer)(value),
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, value: Value, word: Option<u32>) {
+        if self.words.len() <= value.index() {
+            self.words.resize(2 * value.index() + 1, (0, None));
+        }
+        self.words[value.index()] = (self.number, word);
     }
 
     fn assign(&mut self, targets: &[Value], sources: &[Value]) {
-        let words: Vec<_> = sources.iter().map(|&source| self.word(source)).collect();
-        self.known.extend(targets.iter().copied().zip(words));
+        let words: SmallVec<[_; 16]> = sources.iter().map(|&source| self.word(source)).collect();
+        targets.iter().zip(words).for_each(|(&target, word)| self.set(target, word));
     }
 
     fn forget(&mut self, values: &[Value]) {
-        self.known.extend(values.iter().map(|&value| (value, None)));
+        values.iter().for_each(|&value| self.set(value, None));
     }
 
     fn rounds(&mut self, repeat: &Loop) -> Option<()> {
@@ -87,7 +113,7 @@ impl Trial<'_> {
             match &inst.kind {
                 InstKind::Define(value, expr) => {
                     let word = self.evaluate(expr);
-                    self.known.insert(*value, word);
+                    self.set(*value, word);
                     self.count(word.is_some() || matches!(expr, Expr::Load(_, at) if self.word(*at).is_some()), size)?;
                 }
                 InstKind::Store { index, .. } => self.count(self.word(*index).is_some(), size)?,
