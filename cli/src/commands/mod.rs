@@ -8,6 +8,7 @@ mod diff;
 mod eval;
 mod fuzz;
 mod golden;
+mod nodes;
 mod render;
 
 use anyhow::Result;
@@ -40,6 +41,7 @@ pub enum Command {
     Diff(diff::Diff),
     Fuzz(fuzz::Fuzz),
     Bench(bench::Bench),
+    Nodes(nodes::Nodes),
 }
 
 impl Command {
@@ -54,6 +56,7 @@ impl Command {
             Command::Diff(command) => return command.run(),
             Command::Fuzz(command) => return command.run(),
             Command::Bench(command) => command.run()?,
+            Command::Nodes(command) => command.run()?,
         }
         Ok(Status::Done)
     }
