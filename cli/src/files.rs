@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
+use crate::interrupt::Unfinished;
+
 /// The largest data file that is read, before or after it is unpacked.
 pub const MAX_FILE_BYTES: u64 = 1 << 32;
 
@@ -50,6 +52,7 @@ pub fn extension(path: &Path) -> String {
 pub struct Draft {
     file: BufWriter<NamedTempFile>,
     path: PathBuf,
+    _unfinished: Unfinished,
 }
 
 impl Draft {
@@ -58,7 +61,7 @@ impl Draft {
         // Writing through a symbolic link replaces its target, not the link.
         let path = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
         let file = Draft::temporary_file(&path).with_context(|| cannot_write(&path))?;
-        Ok(Draft { file: BufWriter::with_capacity(1 << 16, file), path })
+        Ok(Draft { _unfinished: Unfinished::new(file.path()), file: BufWriter::with_capacity(1 << 16, file), path })
     }
 
     fn temporary_file(path: &Path) -> Result<NamedTempFile> {

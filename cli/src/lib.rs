@@ -3,7 +3,9 @@
 mod args;
 mod commands;
 mod data;
+mod explain;
 mod files;
+mod interrupt;
 mod picture;
 mod runner;
 mod settings;

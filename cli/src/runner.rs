@@ -55,7 +55,7 @@ impl Runner {
     pub fn load_textures(&mut self, source: &Path, args: &RunArgs) -> Result<()> {
         for slot in self.program.textures() {
             if let Some(request) = texture::Request::find(slot, source, args) {
-                self.textures.push((slot.name.clone(), request.load(slot)?));
+                self.textures.push((slot.name.clone(), request.load(slot, self.program.dialect())?));
             }
         }
         Ok(())

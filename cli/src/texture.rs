@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bvm::{Filter, Sampler, Texels, Texture, TextureKind, TextureSlot, Wrap};
+use bvm::{Dialect, Filter, Sampler, Texels, Texture, TextureKind, TextureSlot, Wrap};
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Limits, Rgba, Rgba32FImage, RgbaImage};
 
 use crate::args::RunArgs;
@@ -48,16 +48,20 @@ impl Request {
         paths(&self.path)
     }
 
-    pub fn load(&self, slot: &TextureSlot) -> Result<Texture> {
-        let texture = self.choices(slot).and_then(|choices| read(&self.path, slot.kind, &choices));
+    pub fn load(&self, slot: &TextureSlot, dialect: Dialect) -> Result<Texture> {
+        let texture = self.choices(slot, dialect).and_then(|choices| read(&self.path, slot.kind, &choices));
         texture.with_context(|| format!("texture `{}`", slot.name))
     }
 
-    fn choices(&self, slot: &TextureSlot) -> Result<Choices> {
+    fn choices(&self, slot: &TextureSlot, dialect: Dialect) -> Result<Choices> {
         let mut choices =
             Choices { sampler: Sampler { srgb: slot.srgb, ..Sampler::default() }, flip: true, depth: None };
         let has = |wanted: &str| self.options.iter().any(|option| option.trim() == wanted);
         let sampler = &mut choices.sampler;
+        if dialect == Dialect::Graph {
+            // Image nodes read only the first level.
+            sampler.mipmap = None;
+        }
         for option in &self.options {
             match option.trim() {
                 "nearest" => {

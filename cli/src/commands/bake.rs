@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use bvm::{Dialect, Options, Outputs, Port, Program};
+use bvm::{Dialect, Frame, Options, Outputs, Port, Program};
 use bvm_bake::{Baker, Material, Mesh};
 use clap::Args;
 
@@ -11,7 +11,7 @@ use crate::args::{self, CompilerArgs, RunArgs};
 use crate::picture::{self, MapArgs, Plan, Schedule, Size};
 use crate::runner::{Deadline, Runner};
 use crate::settings::Settings;
-use crate::{terminal, texture};
+use crate::{explain, terminal, texture};
 
 /// Draw graphs over a mesh's UV layout
 #[derive(Args)]
@@ -43,7 +43,7 @@ pub struct Bake {
 
 impl Bake {
     pub fn run(&self) -> Result<()> {
-        self.size.check(Size::MAX_STREAMED)?;
+        self.maps.check_size(self.size)?;
         let (wanted, settings) = (self.maps.wanted()?, Settings::read(&self.run.parameters)?);
         let mesh = Mesh::load(&self.mesh)?;
         let (runners, plan) = match &self.graph {
@@ -68,7 +68,10 @@ impl Bake {
         let deadline = Deadline::start(&self.run);
         baker.set_deadline(deadline.instant());
         baker.warnings().iter().for_each(|warning| terminal::warn(format_args!("{}: {warning}", self.mesh.display())));
-        self.write(&baker, &plan, deadline)
+        if let Some(texel) = self.maps.explain {
+            explain_texel(&baker, &runners, &plan, texel, deadline)?;
+        }
+        self.maps.output.iter().try_for_each(|_| self.write(&baker, &plan, deadline))
     }
 
     fn material_graphs(&self, mesh: &Mesh) -> Result<Vec<PathBuf>> {
@@ -82,7 +85,7 @@ impl Bake {
     }
 
     fn runner(&self, graph: &PathBuf, outputs: Outputs, settings: &Settings) -> Result<Runner> {
-        let options = Options { outputs, ..self.compiler.options()? };
+        let options = self.maps.options(&self.compiler, outputs)?;
         let mut runner = Runner::without_textures(std::slice::from_ref(graph), options, settings, &self.run)?;
         ensure!(runner.program.dialect() == Dialect::Graph, "{}: only graphs can be baked", graph.display());
         runner.load_textures(graph, &self.run).with_context(|| graph.display().to_string())?;
@@ -127,4 +130,14 @@ impl Bake {
             }
         })
     }
+}
+
+fn explain_texel(baker: &Baker, runners: &[Runner], plan: &Plan, [x, y]: [u32; 2], deadline: Deadline) -> Result<()> {
+    let Some(probe) = baker.probe(x, y) else { return terminal::print("the mesh does not cover that texel") };
+    let runner = &runners[probe.material % runners.len()];
+    let has = |name: &&String| runner.program.outputs().iter().any(|port| port.name == **name);
+    let outputs = Vec::from_iter(plan.outputs.iter().filter(has).cloned());
+    let mut call = runner.call(&[], &outputs)?;
+    probe.inputs.iter().try_for_each(|(name, value)| call.set(name, value))?;
+    explain::pixel(runner, call, &outputs, &Frame::new(1, 1), [0, 0], deadline)
 }

@@ -12,7 +12,7 @@ use crate::picture::{self, Map, MapArgs, Plan, Schedule, Size};
 use crate::runner::{Deadline, Painter, Runner};
 use crate::settings::Settings;
 use crate::watch::{self, Watched};
-use crate::{Usage, texture};
+use crate::{Usage, explain, texture};
 
 /// Draw a shader, or a graph on the unit square
 #[derive(Args)]
@@ -37,7 +37,7 @@ pub struct Render {
     #[arg(value_parser = region)]
     region: [f64; 4],
     /// Blend the edges so that the image tiles
-    #[arg(long)]
+    #[arg(long, conflicts_with = "explain")]
     seamless: bool,
     /// Write this many frames, from --time on, with their numbers in place of `{frame}` in --output
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -68,8 +68,8 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 
 impl Render {
     pub fn run(&self) -> Result<()> {
-        self.size.check(Size::MAX_STREAMED)?;
-        let is_numbered = self.maps.output.to_string_lossy().contains("{frame}");
+        self.maps.check_size(self.size)?;
+        let is_numbered = self.maps.path().to_string_lossy().contains("{frame}");
         ensure!(
             is_numbered || self.frames.is_none_or(|frames| frames == 1),
             Usage("--frames needs `{frame}` in --output")
@@ -84,23 +84,31 @@ impl Render {
     fn render(&self, wanted: &Outputs, watched: Option<&Watched>) -> Result<()> {
         let runner = self.runner(wanted.clone(), watched)?;
         let plan = self.maps.plan(runner.program.outputs(), runner.program.dialect())?;
-        // The border of a tile is chosen from all outputs, so that maps which are rendered apart still line up.
-        let whole =
-            (self.seamless && *wanted != Outputs::All).then(|| self.runner(Outputs::All, watched)).transpose()?;
         let deadline = Deadline::start(&self.run);
-        let origin =
-            self.seamless.then(|| self.tile_origin(whole.as_ref().unwrap_or(&runner), deadline)).transpose()?;
+        if let Some(pixel) = self.maps.explain {
+            let call = self.call(&runner, &plan.outputs, 0)?;
+            explain::pixel(&runner, call, &plan.outputs, &self.frame(0), pixel, deadline)?;
+        }
+        if self.maps.output.is_none() {
+            return Ok(());
+        }
+        let origin = match wanted {
+            _ if !self.seamless => None,
+            Outputs::All => Some(self.tile_origin(&runner, deadline)?),
+            // The border is chosen from all outputs, so that maps which are rendered apart still line up.
+            _ => Some(self.tile_origin(&self.runner(Outputs::All, watched)?, deadline)?),
+        };
         (0..self.frames.unwrap_or(1)).try_for_each(|number| self.render_frame(&runner, &plan, number, origin, deadline))
     }
 
     fn runner(&self, outputs: Outputs, watched: Option<&Watched>) -> Result<Runner> {
         let SourceArgs { paths, compiler } = &self.source;
         let Some(watched) = watched else {
-            return Runner::new(paths, Options { outputs, ..compiler.options()? }, &self.run);
+            return Runner::new(paths, self.maps.options(compiler, outputs)?, &self.run);
         };
         let named = paths.iter().chain(&compiler.common).chain(&compiler.nodes).chain(&self.run.parameters.params);
         named.for_each(|path| watched.add(path));
-        let options = Options { outputs, loader: Some(watched.loader()), ..compiler.options()? };
+        let options = Options { loader: Some(watched.loader()), ..self.maps.options(compiler, outputs)? };
         let mut runner = Runner::without_textures(paths, options, &Settings::read(&self.run.parameters)?, &self.run)?;
         let requests =
             runner.program.textures().iter().flat_map(|slot| texture::Request::find(slot, &paths[0], &self.run));

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bvm::{Dialect, Outputs, Port, Role};
+use bvm::{Dialect, Options, Outputs, Port, Role};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::map::{Content, Layer, Look, Part};
-use super::{Format, Map};
+use super::{Format, Map, Size};
+use crate::args::CompilerArgs;
 use crate::{Usage, args, terminal};
 
 /// Each map has a thread and an open file.
@@ -19,8 +20,8 @@ const MAX_MAPS: usize = 200;
 #[command(next_help_heading = "Images")]
 pub struct MapArgs {
     /// A .png, .exr or .npy file; with `{name}` in it, one file for each output
-    #[arg(long, short, value_name = "FILE")]
-    pub output: PathBuf,
+    #[arg(long, short, value_name = "FILE", required_unless_present = "explain")]
+    pub output: Option<PathBuf>,
     /// The output, `node.socket` or pack to write; with `{name}`, several [default: the first output]
     #[arg(long = "channel", value_name = "NAME")]
     channels: Vec<String>,
@@ -34,6 +35,9 @@ pub struct MapArgs {
     /// Write normal maps with green pointing down, as DirectX and Unreal want them
     #[arg(long)]
     directx: bool,
+    /// Name the node or line that made a NaN or infinity in this pixel, counted from 0 at the top left
+    #[arg(long, value_name = "X,Y", value_parser = args::numbers::<u32, 2>)]
+    pub explain: Option<[u32; 2]>,
 }
 
 #[derive(Clone)]
@@ -91,11 +95,12 @@ pub struct Plan {
 }
 
 impl MapArgs {
-    /// The flags for one output, written plainly. Without a file, its pixels are left as they are.
+    /// The flags for one output, written plainly.
     pub fn plain(output: Option<&Path>, channel: Option<&String>) -> MapArgs {
         let channels = Vec::from_iter(channel.cloned());
         MapArgs {
-            output: output.unwrap_or(Path::new("unwritten.npy")).into(),
+            output: output.map(Path::to_owned),
+            explain: None,
             channels,
             packs: Vec::new(),
             deep: false,
@@ -103,8 +108,26 @@ impl MapArgs {
         }
     }
 
+    /// The pattern of the files' names. With none to write, outputs are planned as for a format that keeps every value.
+    pub fn path(&self) -> &Path {
+        self.output.as_deref().unwrap_or(Path::new(if self.explain.is_some() { "{name}.npy" } else { "frame.npy" }))
+    }
+
+    /// How to compile `outputs`. Optimising merges lines and nodes, which an explanation must tell apart.
+    pub fn options(&self, compiler: &CompilerArgs, outputs: Outputs) -> Result<Options> {
+        let options = compiler.options()?;
+        Ok(Options { outputs, optimize: options.optimize && self.explain.is_none(), ..options })
+    }
+
+    /// Refuses a size past the limit, and a pixel to explain that is outside it.
+    pub fn check_size(&self, size: Size) -> Result<()> {
+        let is_inside = self.explain.is_none_or(|[x, y]| x < size.width && y < size.height);
+        ensure!(is_inside, Usage("the pixel to --explain is outside the image"));
+        size.check(Size::MAX_STREAMED)
+    }
+
     fn writes_several(&self) -> bool {
-        self.output.to_string_lossy().contains("{name}")
+        self.path().to_string_lossy().contains("{name}")
     }
 
     /// The maps that the flags name. If there are none, the program decides.
@@ -121,7 +144,7 @@ impl MapArgs {
 
     /// The outputs to compile. This also checks the flags, before any work is done.
     pub fn wanted(&self) -> Result<Outputs> {
-        Format::of(&self.output, self.deep)?;
+        Format::of(self.path(), self.deep)?;
         let named = self.named();
         ensure!(named.len() <= 1 || self.writes_several(), Usage("several maps need `{name}` in --output"));
         let mut outputs = Vec::new();
@@ -159,7 +182,7 @@ impl MapArgs {
             Ok(Layer { index: position_or_push(&mut plan.outputs, name), look: Look::of(port, dialect, self.directx) })
         };
         for name in names {
-            let path = fill_in(&self.output, "{name}", &file_name(name));
+            let path = fill_in(self.path(), "{name}", &file_name(name));
             ensure!(plan.maps.iter().all(|map| map.path != path), "two maps would be written to {}", path.display());
             let (format, content) = (Format::of(&path, self.deep)?, self.content(name, &mut layer)?);
             plan.maps.push(Map { name: name.clone(), path, format, content });

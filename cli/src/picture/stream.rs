@@ -43,6 +43,7 @@ pub fn write(
     schedule: Schedule,
     draw: &(dyn Fn(Range<u32>) -> Result<Layers> + Sync),
 ) -> Result<()> {
+    crate::interrupt::clean_up_on_signals();
     let drafts: Vec<Draft> = maps.iter().map(|map| Draft::create(&map.path)).collect::<Result<_>>()?;
     let band_rows = schedule.band_rows(size);
     let workers = schedule.threads.min(size.height.div_ceil(band_rows) as usize);

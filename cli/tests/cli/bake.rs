@@ -1,0 +1,60 @@
+//! `bvm bake`.
+
+use crate::sandbox::{Sandbox, graph};
+
+/// Two materials, on the left and right quarters of the UV square.
+const MESH: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0
+vt 0 0\nvt 0.25 0\nvt 0.25 1\nvt 0 1\nvt 0.75 0\nvt 1 0\nvt 1 1\nvt 0.75 1
+usemtl Left\nf 1/1 2/2 3/3 4/4\nusemtl Right\nf 1/5 2/6 3/7 4/8\n";
+
+fn sandbox() -> Sandbox {
+    let left = graph(
+        "",
+        r#""base_color": {"type": "color", "from": [1, 0, 0, 1]}, "metallic": {"type": "float", "from": "gain"}"#,
+    );
+    let right = graph(
+        "",
+        r#""base_color": {"type": "color", "from": [0, 0.5, 0, 1]}, "normal": {"type": "vector", "from": [0, 0.6, 0.8]}"#,
+    );
+    Sandbox::with(&[("mesh.obj", MESH), ("Left.json", &left), ("Right.json", &right)])
+}
+
+#[test]
+fn materials_share_one_set_of_maps() {
+    let sandbox = sandbox();
+    sandbox.ok("bake mesh.obj --size 4x1 --margin 0 --set gain=1 --directx --output maps/{name}.png");
+    assert_eq!(sandbox.list("maps"), ["base_color.png", "metallic.png", "normal.png"]);
+    assert_eq!(sandbox.bytes("maps/base_color.png"), [[255, 0, 0, 255], [0; 4], [0; 4], [0, 188, 0, 255]]);
+    assert_eq!(sandbox.bytes("maps/metallic.png"), [[255; 4], [0; 4], [0; 4], [0, 0, 0, 255]]);
+    let normals = sandbox.bytes("maps/normal.png");
+    assert_eq!([normals[0], normals[1], normals[3]], [[128, 128, 255, 255], [128, 128, 255, 0], [128, 51, 230, 255]]);
+}
+
+#[test]
+fn a_named_graph_covers_the_whole_mesh_and_its_margin() {
+    let sandbox = sandbox();
+    sandbox.ok("bake mesh.obj Left.json --size 4x100 --margin 1 --channel metallic --output a.npy");
+    assert_eq!(sandbox.floats("a.npy"), [[0.5, 0.5, 0.5, 1.0]; 400]);
+}
+
+#[test]
+fn mistakes_are_named() {
+    let sandbox = sandbox();
+    sandbox.refuses("bake mesh.obj --size 4x4 --set gian=1 --output a.png", "did you mean `gain`?");
+    sandbox.refuses("bake mesh.obj --size 4x4 --channel metalic --output a.png", "did you mean `metallic`?");
+    sandbox.write("other.obj", MESH.replace("Right", "Stone"));
+    sandbox.refuses("bake other.obj --size 4x4 --output a.png", "material `Stone` has no graph Stone.json");
+}
+
+#[test]
+fn an_infinity_is_traced_to_its_node() {
+    let nodes = r#""parts": {"type": "separate_xyz", "inputs": {"vector": "position"}},
+        "far": {"type": "math", "inputs": {"value": "parts.x", "value_2": 1000}},
+        "huge": {"type": "math", "options": {"operation": "exponent"}, "inputs": {"value": "far.value"}},
+        "last": {"type": "math", "inputs": {"value": "huge.value", "value_2": 1}}"#;
+    let sandbox = sandbox();
+    sandbox.write("g.json", graph(nodes, r#""height": {"type": "float", "from": "last.value"}"#));
+    let expected = "`height` is inf\n  it first stops being finite in node `huge` of g.json\n";
+    assert_eq!(sandbox.ok("bake mesh.obj g.json --size 4x1 --margin 0 --explain 3,0"), expected);
+    assert!(sandbox.ok("bake mesh.obj g.json --size 4x1 --margin 0 --explain 1,0").contains("does not cover"));
+}

@@ -1,0 +1,106 @@
+//! Runs the `bvm` commands in the README and in `docs/`.
+//!
+//! Each page gets a folder with a copy of `examples/`. Its fenced blocks are taken in order:
+//!
+//! | fence | what happens |
+//! |---|---|
+//! | `sh` | each `bvm` command must succeed; sizes and durations are cut down first |
+//! | `console` | each `$ bvm` command must print the lines that follow it, where `...` stands for any lines |
+//! | anything with `file=NAME` | the block is saved under that name |
+//! | anything with `no-run` | nothing |
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::sandbox::Sandbox;
+
+const SPELLINGS: [&str; 4] =
+    ["bvm ", "target/release/bvm ", "cargo run --release -p bvm-cli -- ", "cargo run --release -- "];
+const SMALLER: [(&str, &str); 6] = [
+    ("--size", "24x24"),
+    ("--supersample", "2"),
+    ("--seconds", "0.05"),
+    ("--cases", "3"),
+    ("--frames", "2"),
+    ("--samples", "64"),
+];
+
+#[test]
+fn the_documented_commands_work() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let pages = files(&root.join("docs")).into_iter().chain([root.join("README.md"), root.join("CONTRIBUTING.md")]);
+    let (mut commands, mut failures) = (0, Vec::new());
+    for page in pages.filter(|page| page.exists() && page.extension().is_some_and(|extension| extension == "md")) {
+        let sandbox = Sandbox::with(&[]);
+        for example in files(&root.join("examples")) {
+            sandbox.write(example.strip_prefix(root).unwrap().to_str().unwrap(), fs::read(&example).unwrap());
+        }
+        let text = fs::read_to_string(&page).unwrap().replace("\r\n", "\n");
+        for block in text.split("\n```").skip(1).step_by(2) {
+            let results = run_block(&sandbox, block);
+            commands += results.len();
+            failures
+                .extend(results.into_iter().filter_map(Result::err).map(|why| format!("{}: {why}", page.display())));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+    assert!(commands >= 20, "only {commands} commands were found");
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn run_block(sandbox: &Sandbox, block: &str) -> Vec<Result<(), String>> {
+    let (fence, body) = block.split_once('\n').unwrap_or((block, ""));
+    if let Some(name) = fence.split(' ').find_map(|word| word.strip_prefix("file=")) {
+        sandbox.write(name, format!("{body}\n"));
+    }
+    let body = format!("\n{}", body.replace("\\\n", ""));
+    match fence.trim() {
+        "sh" => body.lines().filter_map(arguments).map(|line| run_quietly(sandbox, line)).collect(),
+        "console" => body.split("\n$ ").filter_map(arguments).map(|session| run_session(sandbox, session)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn arguments(line: &str) -> Option<&str> {
+    SPELLINGS.iter().find_map(|spelling| line.strip_prefix(spelling))
+}
+
+fn run_quietly(sandbox: &Sandbox, line: &str) -> Result<(), String> {
+    let mut words = shlex::split(line).unwrap();
+    words.retain(|word| word != "--watch");
+    let redirection = words.iter().position(|word| word == ">" || word == "|").map(|at| words.split_off(at));
+    for at in 1..words.len() {
+        if let Some((_, smaller)) = SMALLER.iter().find(|(flag, _)| words[at - 1] == *flag) {
+            words[at] = smaller.to_string();
+        }
+    }
+    let outcome = sandbox.run(&shlex::try_join(words.iter().map(String::as_str)).unwrap());
+    if let Some([operator, file]) = redirection.as_deref()
+        && operator == ">"
+    {
+        sandbox.write(file, &outcome.stdout);
+    }
+    if outcome.status == Some(0) { Ok(()) } else { Err(format!("bvm {line}\n{}{}", outcome.stdout, outcome.stderr)) }
+}
+
+fn run_session(sandbox: &Sandbox, session: &str) -> Result<(), String> {
+    let (line, expected) = session.split_once('\n').unwrap_or((session, ""));
+    let outcome = sandbox.run(line);
+    let printed = outcome.stderr + &outcome.stdout;
+    let [expected, found] = [expected, &printed].map(|text| Vec::from_iter(text.trim_end().lines().map(str::trim_end)));
+    if matches(&expected, &found) { Ok(()) } else { Err(format!("bvm {line}\nprinted:\n{printed}")) }
+}
+
+fn matches(expected: &[&str], found: &[&str]) -> bool {
+    match expected {
+        [] => found.is_empty(),
+        [first, rest @ ..] if first.trim() == "..." => {
+            (0..=found.len()).any(|skipped| matches(rest, &found[skipped..]))
+        }
+        [first, rest @ ..] => found.first() == Some(first) && matches(rest, &found[1..]),
+    }
+}

@@ -1,0 +1,10 @@
+//! Runs the `bvm` command as a user does.
+
+mod bake;
+mod commands;
+mod data;
+mod docs;
+mod images;
+mod limits;
+mod sandbox;
+mod textures;
