@@ -86,6 +86,15 @@ fn arrays_are_values() {
 }
 
 #[test]
+fn an_array_without_a_size_grows_to_its_indices() {
+    let source = "int late[]; void early() { late[1] = 5; } int late[20];
+        int f(int k) { int a[]; a[0] = 1; if (k > 0) a[3] = k; early(); return a[0] + a[3] * 10 + late[k] * 1000; }";
+    check(source, |k| 1 + k.max(0) * 10 + if k == 1 { 5000 } else { 0 });
+    assert!(crate::refusal("uniform int a[]; void main() { a[a[0]]; }").contains("must be a constant expression"));
+    assert!(crate::refusal("void main() { int a[]; a[5] = 1; int a[3]; }").contains("does not hold the elements"));
+}
+
+#[test]
 fn matrices_take_two_indices() {
     check(
         "int f(int k) { mat3 m; m[k / 3][k % 3] = 1.; m[k & 1] += 2.; return int(dot(m * vec3(1, 10, 100), vec3(1, 2, 3))); }",

@@ -25,6 +25,10 @@ const FEATURES: &[(&str, &str, &[&str])] = &[
     ("float sin(int a) { return 0.0; }", "", &["100", "110", "120", "130", "330", "400", "460"]),
     ("float sin(float a) { return a; }", "", &["110", "120", "130", "330", "400", "460"]),
     ("float fma(float a) { return a; }", "", &["100", "300 es", "110", "120", "130", "330", "400", "460"]),
+    ("", "int[];", &["120", "130", "330", "400", "460"]),
+    ("", "int a[]; a[1] = 2;", &["110", "120", "130", "330", "400", "460"]),
+    ("in vec4 gl_FragCoord;", "", &["130", "330", "400", "460"]),
+    ("", "float z = gl_DepthRange.far;", &VERSIONS),
     ("in int k;", "", &[]),
     ("flat in int k;", "", &["300 es", "310 es", "130", "330", "400", "460"]),
     ("out mat2 m;", "", &[]),
@@ -43,6 +47,18 @@ fn each_feature_belongs_to_its_versions() {
         assert_eq!(accepting, wanted, "{declarations}{statements}");
         crate::program(&format!("{declarations} void main() {{ {statements} }}"));
     }
+}
+
+#[test]
+fn blocks_follow_their_rules() {
+    let accepts = |declarations| accepts("300 es", declarations, "");
+    assert!(accepts("layout(std140) uniform Same { layout(row_major) uniform mat2 m; } Same;"));
+    assert!(!accepts("uniform B { in float a; };"));
+    assert!(!accepts("uniform B { layout(std140) float a; };"));
+    assert!(!accepts("uniform B { sampler2D s; };"));
+    assert!(!accepts("uniform gl_B { float a; };"));
+    assert!(!accepts("uniform B { float a; } one; uniform B { float a; } two;"));
+    assert!(!accepts("uniform float B; uniform B { float a; } b;"));
 }
 
 #[test]

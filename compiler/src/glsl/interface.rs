@@ -44,6 +44,8 @@ impl Session<'_> {
                 GlobalKind::Private => {}
                 GlobalKind::Input => self.lay_out_given(id, &mut inputs)?,
                 GlobalKind::Uniform => self.lay_out_given(id, &mut parameters)?,
+                // What is left of a `main` that called `mainImage`.
+                GlobalKind::Output if self.program.shadertoy && !self.program[id].mentioned => {}
                 GlobalKind::Output => outputs.push(id),
             }
         }

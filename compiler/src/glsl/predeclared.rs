@@ -6,9 +6,10 @@ use super::Session;
 use super::program::GlobalKind::{Input, Output, Uniform};
 use super::program::Stage::{Fragment, Vertex};
 use super::program::{Global, GlobalId, GlobalKind, Stage};
-use super::types::Ty;
+use super::tree::ConstantId;
+use super::types::{Member, Ty};
 use crate::source::Span;
-use crate::syntax::Version;
+use crate::syntax::{Symbol, Version};
 
 const DRAW_BUFFERS: u32 = 8;
 const TEXTURE_COORDINATES: u32 = 8;
@@ -64,6 +65,7 @@ const VARIABLES: &[Predeclared] = &[
     variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Modern),
     variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Desktop),
     variable("gl_FragDepthEXT", Ty::FLOAT, Output, Fragment, Scope::Legacy),
+    variable("gl_PrimitiveID", Ty::INT, Input, Fragment, Scope::Desktop),
     variable("gl_PointSize", Ty::FLOAT, Output, Vertex, Scope::Always),
     variable("gl_VertexID", Ty::INT, Input, Vertex, Scope::Modern),
     variable("gl_InstanceID", Ty::INT, Input, Vertex, Scope::Modern),
@@ -96,8 +98,8 @@ const VARIABLES: &[Predeclared] = &[
     uniform("iChannel3", Ty::Sampler(TextureKind::Flat), Scope::Shadertoy),
 ];
 
-/// The value of a built-in constant: at least what ES 3.00 promises.
-pub fn constant(name: &str) -> Option<i32> {
+/// The value of a built-in limit: at least what ES 3.00 promises.
+fn limit(name: &str) -> Option<i32> {
     Some(match name.strip_prefix("gl_")? {
         "MaxDrawBuffers" => DRAW_BUFFERS as i32,
         "MaxTextureCoords" => TEXTURE_COORDINATES as i32,
@@ -145,6 +147,19 @@ impl Predeclared {
 }
 
 impl Session<'_> {
+    /// The value and type of a built-in that never changes.
+    pub(super) fn predeclared_constant(&mut self, name: Symbol) -> Option<(ConstantId, Ty)> {
+        if &self.names[name] != "gl_DepthRange" {
+            let number = limit(&self.names[name])?;
+            return Some((self.program.add_constant([number.to_word()]), Ty::INT));
+        }
+        let members =
+            ["near", "far", "diff"].map(|it| Member { name: self.names.intern(it), ty: Ty::FLOAT, offset: 0 });
+        let name = self.names.intern("gl_DepthRangeParameters");
+        let ty = self.program.types.structure(Some(name), members.into(), true, &self.names);
+        Some((self.program.add_constant([0.0, 1.0, 1.0].map(f32::to_word)), ty))
+    }
+
     /// The global for a predeclared variable, which is made on first use.
     pub(super) fn predeclare(&mut self, variable: &Predeclared, span: Span) -> GlobalId {
         let name = self.names.intern(variable.name);
@@ -156,7 +171,7 @@ impl Session<'_> {
         // What the rasteriser would supply is optional.
         let default = match variable.name {
             "gl_FrontFacing" => Some(true.to_word()),
-            "gl_PointCoord" | "gl_InstanceID" | "gl_TexCoord" => Some(0),
+            "gl_PointCoord" | "gl_PrimitiveID" | "gl_InstanceID" | "gl_TexCoord" => Some(0),
             _ => None,
         };
         let width = self.program.types.width(ty) as usize;

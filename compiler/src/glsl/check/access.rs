@@ -61,8 +61,7 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn index(&mut self, operands: &[ast::Expr; 2]) -> Checked<ExprId> {
-        let checked = self.expressions(operands)?;
-        let ([mut base, index], span) = ([checked[0], checked[1]], operands[1].span);
+        let ([mut base, index], span) = (self.index_operands(operands)?, operands[1].span);
         let ty = self.ty(base);
         let Some((element, len)) = self.elements(ty) else {
             return self.refuse(operands[0].span, format!("`{}` cannot be indexed", self.type_name(ty)));
@@ -83,12 +82,8 @@ impl Checker<'_, '_> {
                 self.usage(variable).indexed = true;
             }
         }
-        Ok(self.derive(
-            ExprKind::Index(base, index),
-            element,
-            &[base, index],
-            INDEX_COST * self.contents(element).width,
-        ))
+        let cost = INDEX_COST * self.contents(element).width;
+        Ok(self.derive(ExprKind::Index(base, index), element, &[base, index], cost))
     }
 
     /// In a library function, a `vecN` that is a scalar has one element.

@@ -11,6 +11,22 @@ use crate::glsl::tree::ExprId;
 use crate::syntax::Version;
 use crate::syntax::ast::{self, Name};
 
+/// How the names start of the specification's functions that the library lacks.
+const UNSUPPORTED: &[&str] = &[
+    "EmitVertex",
+    "EndPrimitive",
+    "barrier",
+    "ftransform",
+    "imageAtomic",
+    "imageLoad",
+    "imageSize",
+    "imageStore",
+    "interpolateAt",
+    "memoryBarrier",
+    "shadow2D",
+    "textureGather",
+    "textureQuery",
+];
 /// How many overloads a message lists.
 const SHOWN_OVERLOADS: usize = 12;
 
@@ -63,6 +79,9 @@ impl Checker<'_, '_> {
 
     fn unknown_function(&self, call: &Call) -> Diagnostic {
         let (name, version) = (self.name(call.name.symbol), self.rules.version);
+        if UNSUPPORTED.iter().any(|start| name.starts_with(start)) {
+            return Diagnostic::error(call.name.span, format!("BVM does not support the built-in function `{name}`"));
+        }
         let error = Diagnostic::error(call.name.span, format!("cannot find the function `{name}`"));
         let public = call.library.iter().map(Overload::visibility).find(|it| it.in_version(Version::Any));
         let is_named =
@@ -88,10 +107,14 @@ impl Checker<'_, '_> {
     }
 
     #[cold]
-    pub(super) fn refuse_variable_call(&mut self, name: Name) -> Checked<ExprId> {
-        let error = Diagnostic::error(name.span, format!("`{}` is a variable, not a function", self.name(name.symbol)));
+    pub(super) fn refuse_call(&mut self, name: Name) -> Checked<ExprId> {
+        let error = Diagnostic::error(name.span, format!("`{}` is not a function", self.name(name.symbol)));
         let declaration = self.session.scopes.lookup(name.symbol).next();
-        self.fail(declaration.into_iter().fold(error, |error, (_, span)| error.label(span, "declared here")))
+        self.fail(
+            declaration
+                .into_iter()
+                .fold(error, |error, (_, span)| error.label(span, "this declaration hides any function of its name")),
+        )
     }
 
     fn wrong_argument(&self, call: &Call, signature: &Signature) -> Option<Diagnostic> {

@@ -30,7 +30,7 @@ impl Checker<'_, '_> {
                 let values = self.expressions(args)?;
                 self.call_function(name, args, values, first_expr, span)
             }
-            Some(_) => self.refuse_variable_call(name),
+            Some(_) => self.refuse_call(name),
         }
     }
 

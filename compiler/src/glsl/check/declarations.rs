@@ -13,6 +13,8 @@ use crate::syntax::ast::{self, Declaration, Declarator, Name, Qualifiers, TypeSp
 pub struct Declared {
     pub name: Name,
     pub ty: Ty,
+    /// Whether it is an array without a size, which for now has one element.
+    pub is_unsized: bool,
     pub value: Option<(ExprId, Span)>,
     /// The first of the initialiser's expressions.
     pub first_expr: usize,
@@ -47,13 +49,15 @@ impl Checker<'_, '_> {
             let binding = self.resolve(name)?;
             if qualifiers.invariant {
                 self.forbid(self.function.is_some(), name.span, "`invariant` cannot stand inside a function")?;
-                let kind = if let Binding::Global(id) = binding { Some(self.session.program[id].kind) } else { None };
+                let kind = if let Binding::Variable(Variable::Global(id)) = binding {
+                    Some(self.session.program[id].kind)
+                } else {
+                    None
+                };
                 self.check_invariant(kind, name.span)?;
             }
-            let variable = match binding {
-                Binding::Local(id) => Variable::Local(id),
-                Binding::Global(id) => Variable::Global(id),
-                _ => return self.refuse(name.span, format!("`{}` is not a variable", self.name(name.symbol))),
+            let (Binding::Variable(variable) | Binding::Unsized(variable)) = binding else {
+                return self.refuse(name.span, format!("`{}` is not a variable", self.name(name.symbol)));
             };
             self.usage(variable).precise |= qualifiers.precise;
         }
@@ -67,18 +71,35 @@ impl Checker<'_, '_> {
             outcome = self.only_local_qualifiers(qualifiers, "a local variable");
         }
         let base = self.type_spec(spec);
+        if declarators.is_empty() && self.rules.version.is_es() {
+            self.complete(base?, spec.span)?;
+        }
         for declarator in declarators {
-            let declared = base.and_then(|base| self.declarator(qualifiers, base, spec.span, declarator));
-            outcome = outcome.and(self.or_invalid(declarator.name, declared).and_then(|declared| {
-                match (self.constant_variable(qualifiers, &declared), &self.function) {
-                    (Ok(None), Some(_)) => self.local(qualifiers, declared, out),
-                    (Ok(None), None) => self.global(qualifiers, declared, out),
-                    (Ok(Some(constant)), _) => self.declare(declared.name, constant),
-                    (Err(reported), _) => self.or_invalid(declared.name, Err(reported)),
-                }
-            }));
+            let base = self.or_invalid(declarator.name, base);
+            outcome = outcome.and(base.and_then(|base| self.declare_variable(variables, base, declarator, out)));
         }
         outcome
+    }
+
+    fn declare_variable(
+        &mut self,
+        line: &Variables,
+        base: Written,
+        it: &Declarator,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<()> {
+        if self.redeclares(&line.qualifiers, base, it)? {
+            return Ok(());
+        }
+        let declared = self.declarator(&line.qualifiers, base, line.ty.span, it);
+        let declared = self.or_invalid(it.name, declared)?;
+        let (constant, is_unsized) = (self.constant_variable(&line.qualifiers, &declared), declared.is_unsized);
+        match self.or_invalid(it.name, constant)? {
+            Some(constant) => self.declare(it.name, constant)?,
+            None if self.function.is_some() => self.local(&line.qualifiers, declared, out)?,
+            None => self.global(&line.qualifiers, declared, out)?,
+        }
+        if is_unsized { self.leave_unsized(it.name) } else { Ok(()) }
     }
 
     fn declarator(&mut self, qualifiers: &Qualifiers, base: Written, at: Span, it: &Declarator) -> Checked<Declared> {
@@ -88,24 +109,23 @@ impl Checker<'_, '_> {
         self.forbid(leaf == Ty::Void, name.span, "a variable cannot be `void`")?;
         self.check_precision(qualifiers, leaf, at)?;
         let is_uniform = qualifiers.storage == Some(ast::Storage::Uniform);
-        self.forbid(
-            self.contents(leaf).samplers && !is_uniform,
-            name.span,
-            "a sampler must be a uniform or a parameter",
-        )?;
+        let is_misplaced = self.contents(leaf).samplers && !is_uniform;
+        self.forbid(is_misplaced, name.span, "a sampler must be a uniform or a parameter")?;
+        let plain = Declared { name, ty: leaf, is_unsized: false, value: None, first_expr };
         let Some(initializer) = &it.initializer else {
             self.forbid(qualifiers.constant, name.span, "a `const` variable needs a value")?;
-            return Ok(Declared { name, ty: self.complete(written, name.span)?, value: None, first_expr });
+            if matches!(written, Written::Unsized(_)) && !self.rules.version.is_es() {
+                return Ok(Declared { ty: self.array(leaf, 1, name.span)?, is_unsized: true, ..plain });
+            }
+            return self.complete(written, name.span).map(|_| plain);
         };
         match (self.initializer(written, initializer), written) {
             (Ok(value), _) => {
                 self.check_copyable(self.ty(value), initializer.span)?;
-                Ok(Declared { name, ty: self.ty(value), value: Some((value, initializer.span)), first_expr })
+                Ok(Declared { ty: self.ty(value), value: Some((value, initializer.span)), ..plain })
             }
             // The variable's later uses can still be checked.
-            (Err(_), Written::Complete(ty)) if !qualifiers.constant => {
-                Ok(Declared { name, ty, value: None, first_expr })
-            }
+            (Err(_), Written::Complete(_)) if !qualifiers.constant => Ok(plain),
             (Err(reported), _) => Err(reported),
         }
     }
@@ -147,7 +167,7 @@ impl Checker<'_, '_> {
     }
 
     fn local(&mut self, qualifiers: &Qualifiers, declared: Declared, out: &mut Vec<Stmt>) -> Checked<()> {
-        let Declared { name, ty, mut value, first_expr } = declared;
+        let Declared { name, ty, mut value, first_expr, .. } = declared;
         if let Some((value, span)) = value.as_mut().filter(|_| ty.is_array()) {
             *value = self.folded(*value, *span)?;
         }
@@ -155,7 +175,7 @@ impl Checker<'_, '_> {
         let target = self.variable(Variable::Local(id));
         self.body.writes.push(Write::Place(target, first_expr..self.body.exprs.len()));
         out.push(Stmt { kind: StmtKind::Declare(id, value.map(|(value, _)| value)), span: name.span });
-        self.declare(name, Binding::Local(id))
+        self.declare(name, Binding::Variable(Variable::Local(id)))
     }
 
     pub(super) fn add_local(&mut self, name: Option<Name>, ty: Ty, qualifiers: &Qualifiers) -> LocalId {

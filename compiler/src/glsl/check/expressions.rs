@@ -50,10 +50,11 @@ impl Checker<'_, '_> {
 
     fn named_value(&mut self, name: Name) -> Checked<ExprId> {
         let what = match self.resolve(name)? {
-            Binding::Local(id) => return Ok(self.variable(Variable::Local(id))),
-            Binding::Global(id) => return Ok(self.variable(Variable::Global(id))),
+            Binding::Variable(variable) => return Ok(self.variable(variable)),
+            Binding::Unsized(_) => return self.refuse(name.span, "an array without a size can only be indexed"),
             Binding::Constant(constant, ty) => return Ok(self.derive(ExprKind::Constant(constant), ty, &[], 0)),
             Binding::Struct(_) => "type",
+            Binding::Block => "block",
             Binding::Function(_) | Binding::Invalid => "function",
         };
         self.refuse(name.span, format!("`{}` is a {what}, not a value", self.name(name.symbol)))

@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::glsl::library::Visibility;
 use crate::glsl::limits::MAX_OVERLOADS;
 use crate::glsl::program::{Direction, Function, FunctionRef, Param, Signature};
-use crate::glsl::tree::Body;
+use crate::glsl::tree::{Body, Variable};
 use crate::glsl::types::Ty;
 use crate::syntax::Version;
 use crate::syntax::ast::{Block, Name, Parameter, Prototype, Storage, TypeKind};
@@ -170,7 +170,7 @@ impl Checker<'_, '_> {
         self.body.statements = self.scoped(|checker| {
             for (parameter, param) in prototype.parameters.iter().zip(&signature.params) {
                 let local = checker.add_local(parameter.name, param.ty, &parameter.qualifiers);
-                _ = parameter.name.map(|name| checker.declare(name, Binding::Local(local)));
+                _ = parameter.name.map(|name| checker.declare(name, Binding::Variable(Variable::Local(local))));
             }
             let shares_scope = checker.is_strict() && checker.rules.version.has(300, 130);
             checker.block(&block.statements, !shares_scope)

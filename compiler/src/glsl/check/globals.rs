@@ -1,7 +1,6 @@
 //! Global variables: which may be inputs, outputs and uniforms, and how those of several files become one.
 
 use super::declarations::Declared;
-use super::type_specs::Written;
 use super::{Binding, Checked, Checker};
 use crate::diagnostic::Diagnostic;
 use crate::glsl::program::{Global, GlobalId, GlobalKind, Stage};
@@ -9,29 +8,11 @@ use crate::glsl::tree::{Stmt, StmtKind, Variable};
 use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::Version;
-use crate::syntax::ast::{InterfaceBlock, Interpolation, Name, Qualifiers, Storage};
-
-/// Layout qualifiers that only matter to a graphics API.
-const IGNORED_LAYOUTS: &[&str] = &[
-    "align",
-    "binding",
-    "column_major",
-    "component",
-    "early_fragment_tests",
-    "index",
-    "offset",
-    "packed",
-    "push_constant",
-    "row_major",
-    "set",
-    "shared",
-    "std140",
-    "std430",
-];
+use crate::syntax::ast::{Interpolation, Name, Qualifiers, Storage};
 
 impl Checker<'_, '_> {
     pub(super) fn global(&mut self, qualifiers: &Qualifiers, declared: Declared, out: &mut Vec<Stmt>) -> Checked<()> {
-        let Declared { name, ty, value, first_expr } = declared;
+        let Declared { name, ty, value, first_expr, .. } = declared;
         let id = self.describe_global(qualifiers, name, ty).and_then(|mut global| {
             global.initialised = value.is_some();
             if let Some((value, span)) = value {
@@ -54,7 +35,7 @@ impl Checker<'_, '_> {
             let target = self.variable(Variable::Global(id));
             out.push(Stmt { kind: StmtKind::Expr(self.assignment(target, value, first_expr)), span });
         }
-        self.declare(name, Binding::Global(id))
+        self.declare(name, Binding::Variable(Variable::Global(id)))
     }
 
     fn describe_global(&mut self, qualifiers: &Qualifiers, name: Name, ty: Ty) -> Checked<Global> {
@@ -64,11 +45,17 @@ impl Checker<'_, '_> {
         }
         let mut global = Global::new(name.symbol, name.span, ty, kind);
         global.location = self.layout(qualifiers)?;
+        if global.location.is_some()
+            && self.rules.version.is_es()
+            && (kind == GlobalKind::Uniform || self.is_between_stages(kind))
+        {
+            self.require(310, Version::NEVER, name.span, "locations on uniforms and varyings")?;
+        }
         global.usage.precise = qualifiers.precise;
         Ok(global)
     }
 
-    fn global_kind(&mut self, qualifiers: &Qualifiers, name: Span) -> Checked<GlobalKind> {
+    pub(super) fn global_kind(&mut self, qualifiers: &Qualifiers, name: Span) -> Checked<GlobalKind> {
         let (span, vertex) = (qualifiers.span.unwrap_or(name), self.session.program.stage == Stage::Vertex);
         self.forbid(self.rules.library, name, "a global in a file of nodes must be `const`")?;
         if matches!(qualifiers.storage, Some(Storage::In | Storage::Out)) {
@@ -95,7 +82,7 @@ impl Checker<'_, '_> {
         Ok(kind)
     }
 
-    fn is_between_stages(&self, kind: GlobalKind) -> bool {
+    pub(super) fn is_between_stages(&self, kind: GlobalKind) -> bool {
         kind == if self.session.program.stage == Stage::Vertex { GlobalKind::Output } else { GlobalKind::Input }
     }
 
@@ -134,41 +121,8 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Checks a `layout`, and returns its location.
-    pub(super) fn layout(&mut self, qualifiers: &Qualifiers) -> Checked<Option<u32>> {
-        let mut location = None;
-        for (Name { symbol, span }, value) in &qualifiers.layout {
-            let name = self.name(*symbol).to_ascii_lowercase();
-            match value {
-                Some(value) if name == "location" => {
-                    let number = self.constant_integer(value, "a location")?;
-                    self.forbid(number < 0, value.span, "a location cannot be negative")?;
-                    location = Some(number as u32);
-                }
-                _ if IGNORED_LAYOUTS.contains(&name.as_str()) => {}
-                _ => {
-                    let error = Diagnostic::error(*span, format!("BVM does not support the layout `{name}`"));
-                    return self.fail(error.suggest(&name, IGNORED_LAYOUTS.iter().chain(&["location"])));
-                }
-            }
-        }
-        Ok(location)
-    }
-
-    /// Refuses two outputs at one location.
-    pub(super) fn check_locations(&mut self) {
-        let program = &self.session.program;
-        let outputs = program.globals.iter().filter(|global| global.kind == GlobalKind::Output);
-        let mut located: Vec<_> = outputs.filter_map(|global| Some((global.location?, global.span))).collect();
-        located.sort_unstable();
-        if let Some(&[(location, first), (_, second)]) = located.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let error = Diagnostic::error(second, format!("two outputs have location {location}"));
-            self.session.diagnostics.push(error.label(first, "the other is here"));
-        }
-    }
-
     /// Adds a global to the program, or merges it with another file's of the same name.
-    fn link_global(&mut self, global: Global) -> Checked<GlobalId> {
+    pub(super) fn link_global(&mut self, global: Global) -> Checked<GlobalId> {
         let program = &self.session.program;
         let Some(&id) = program.global_names.get(&global.name) else {
             return Ok(self.session.program.add_global(global));
@@ -196,39 +150,5 @@ impl Checker<'_, '_> {
         let message = format!("the declarations of `{}` do not agree", self.name(global.name));
         let error = Diagnostic::error(global.span, message).here(this).label(first.span, other);
         self.fail(error)
-    }
-
-    pub(super) fn interface_block(&mut self, block: &InterfaceBlock) -> Checked<()> {
-        let InterfaceBlock { qualifiers, name, members, instance } = block;
-        self.forbid(self.function.is_some(), name.span, "a block cannot be declared inside a function")?;
-        if self.name(name.symbol) == "gl_PerVertex" {
-            return Ok(());
-        }
-        let kind = self.global_kind(qualifiers, name.span)?;
-        self.layout(qualifiers)?;
-        if kind != GlobalKind::Uniform {
-            self.forbid(!self.is_between_stages(kind), name.span, "this shader cannot have such a block")?;
-            self.require(310, 150, name.span, "`in` and `out` blocks")?;
-        }
-        let checked = self.members(members, true, name.span)?;
-        if let Some(instance) = instance {
-            let id = self.block_type(*name, checked).and_then(|ty| {
-                let ty = self.with_brackets(Written::Complete(ty), &instance.array)?;
-                let ty = self.complete(ty, instance.name.span)?;
-                self.block_global(*name, ty, kind)
-            });
-            let id = self.or_invalid(instance.name, id)?;
-            return self.declare(instance.name, Binding::Global(id));
-        }
-        for (declarator, member) in members.iter().flat_map(|line| &line.declarators).zip(checked) {
-            let id = self.block_global(declarator.name, member.ty, kind)?;
-            self.declare(declarator.name, Binding::Global(id))?;
-        }
-        Ok(())
-    }
-
-    fn block_global(&mut self, name: Name, ty: Ty, kind: GlobalKind) -> Checked<GlobalId> {
-        self.forbid(self.contents(ty).samplers, name.span, "a block cannot hold a sampler")?;
-        self.link_global(Global::new(name.symbol, name.span, ty, kind))
     }
 }

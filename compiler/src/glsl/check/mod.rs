@@ -4,6 +4,7 @@
 //! declaration failed is bound to [`Binding::Invalid`], so that its uses add no errors of their own.
 
 mod access;
+mod blocks;
 mod call_errors;
 mod calls;
 mod constructors;
@@ -14,6 +15,7 @@ mod globals;
 mod operators;
 mod overloads;
 mod primitives;
+mod redeclarations;
 mod scopes;
 mod statements;
 mod type_specs;

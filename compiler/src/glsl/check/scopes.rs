@@ -3,8 +3,8 @@
 use super::{Checked, Checker, Reported};
 use crate::diagnostic::Diagnostic;
 use crate::glsl::predeclared;
-use crate::glsl::program::{FunctionRef, GlobalId};
-use crate::glsl::tree::{ConstantId, LocalId};
+use crate::glsl::program::FunctionRef;
+use crate::glsl::tree::{ConstantId, Variable};
 use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::Symbol;
@@ -12,12 +12,15 @@ use crate::syntax::ast::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Binding {
-    Local(LocalId),
-    Global(GlobalId),
+    Variable(Variable),
+    /// An array that has not been given a size.
+    Unsized(Variable),
     Constant(ConstantId, Ty),
     Struct(Ty),
     /// One overload. The others are the bindings that it shadows.
     Function(FunctionRef),
+    /// The name of an interface block, which nothing else may take.
+    Block,
     /// Its declaration was refused.
     Invalid,
 }
@@ -143,16 +146,16 @@ impl Checker<'_, '_> {
         if let Some(binding) = self.lookup(name.symbol)? {
             return Ok(binding);
         }
-        let (text, program) = (&self.session.names[name.symbol], &mut self.session.program);
-        if let Some(number) = predeclared::constant(text) {
-            return Ok(Binding::Constant(program.add_constant([number as u32]), Ty::INT));
+        if let Some((constant, ty)) = self.session.predeclared_constant(name.symbol) {
+            return Ok(Binding::Constant(constant, ty));
         }
+        let (text, program) = (&self.session.names[name.symbol], &self.session.program);
         let why_missing =
             |it: &predeclared::Predeclared| it.why_missing(self.rules.version, program.stage, program.shadertoy);
         let present = |it: &&predeclared::Predeclared| !self.rules.library && why_missing(it).is_none();
         let found = predeclared::named(text).find(present);
         if let Some(variable) = found {
-            return Ok(Binding::Global(self.session.predeclare(variable, name.span)));
+            return Ok(Binding::Variable(Variable::Global(self.session.predeclare(variable, name.span))));
         }
         let error = Diagnostic::error(name.span, format!("cannot find `{text}` in this scope"));
         let error = match predeclared::named(text).find_map(why_missing) {

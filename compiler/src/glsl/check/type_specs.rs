@@ -64,7 +64,7 @@ impl Checker<'_, '_> {
         self.within_limits(ty, span)
     }
 
-    fn within_limits(&mut self, ty: Ty, span: Span) -> Checked<Ty> {
+    pub(super) fn within_limits(&mut self, ty: Ty, span: Span) -> Checked<Ty> {
         let contents = self.contents(ty);
         if contents.width > MAX_SCALARS {
             let error = Diagnostic::error(span, format!("`{}` is too large", self.type_name(ty)));
@@ -146,11 +146,6 @@ impl Checker<'_, '_> {
         }
         self.forbid(members.is_empty(), span, "a struct or block needs at least one member")?;
         Ok(members)
-    }
-
-    pub(super) fn block_type(&mut self, name: Name, members: Vec<Member>) -> Checked<Ty> {
-        let ty = self.session.program.types.structure(Some(name.symbol), members, true, &self.session.names);
-        self.within_limits(ty, name.span)
     }
 
     /// Precision changes no result, but ES has rules about where it may and must be given.
