@@ -44,7 +44,18 @@ struct Origin {
     expr: Option<Expr>,
     scope: Scope,
     /// The number of loops that it may change in.
-    level: u32,
+    level: u16,
+    /// Whether it is an expression of constants, parameters and textures alone.
+    is_per_call: bool,
+}
+
+/// What is known of a value before any sample is, from most to least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Known {
+    Constant(u32),
+    /// The tiers compute it once for a whole call.
+    PerCall,
+    Nothing,
 }
 
 /// One function under construction.
@@ -142,7 +153,7 @@ impl Builder {
 
     /// Adds an argument to the function.
     pub fn param(&mut self, ty: Type) -> Value {
-        let value = self.new_value(ty, Origin { expr: None, scope: Builder::OUTERMOST, level: 0 });
+        let value = self.new_value(ty, Origin { expr: None, scope: Builder::OUTERMOST, level: 0, is_per_call: false });
         self.function.params.push(value);
         value
     }
@@ -172,11 +183,18 @@ impl Builder {
         }
     }
 
+    #[inline]
+    pub fn known(&self, value: Value) -> Known {
+        let otherwise = if self.origins[value.index()].is_per_call { Known::PerCall } else { Known::Nothing };
+        self.as_constant(value).map_or(otherwise, Known::Constant)
+    }
+
     /// A constant, which may be used anywhere in the function.
     pub fn constant(&mut self, ty: Type, word: u32) -> Value {
         let expr = Expr::Const(ty, word);
         self.number(expr).unwrap_or_else(|| {
-            let value = self.new_value(ty, Origin { expr: Some(expr), scope: Builder::OUTERMOST, level: 0 });
+            let value =
+                self.new_value(ty, Origin { expr: Some(expr), scope: Builder::OUTERMOST, level: 0, is_per_call: true });
             self.constants.push(Inst { kind: InstKind::Define(value, expr), site: SiteId::NONE });
             value
         })
@@ -281,9 +299,12 @@ impl Builder {
             return self.opaque_value(ty);
         }
         self.number(expr).unwrap_or_else(|| {
-            let level = expr.operands().iter().map(|operand| self.origins[operand.index()].level).max().unwrap_or(0);
+            let (mut level, mut is_per_call) = (0, !matches!(expr, Expr::Input(_)));
+            for origin in expr.operands().iter().map(|operand| &self.origins[operand.index()]) {
+                (level, is_per_call) = (level.max(origin.level), is_per_call && origin.is_per_call);
+            }
             let scope = self.preheaders.get(level as usize).map_or(self.scope, |preheader| preheader.scope);
-            let value = self.new_value(ty, Origin { expr: Some(expr), scope, level });
+            let value = self.new_value(ty, Origin { expr: Some(expr), scope, level, is_per_call });
             let insts = self.preheaders.get_mut(level as usize).map_or(&mut self.insts, |it| &mut it.insts);
             insts.push(Inst { kind: InstKind::Define(value, expr), site: self.site });
             value
@@ -306,7 +327,10 @@ impl Builder {
 
     /// A value about which nothing is known.
     fn opaque_value(&mut self, ty: Type) -> Value {
-        self.new_value(ty, Origin { expr: None, scope: self.scope, level: self.preheaders.len() as u32 })
+        self.new_value(
+            ty,
+            Origin { expr: None, scope: self.scope, level: self.preheaders.len() as u16, is_per_call: false },
+        )
     }
 
     #[inline]

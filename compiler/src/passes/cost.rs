@@ -26,10 +26,13 @@ pub const VALUES_PER_INSTRUCTION: usize = 32;
 /// A loop is unrolled if all its rounds together are no larger than this.
 pub const UNROLL_SMALL: usize = 64;
 /// It is unrolled up to this size if...
-pub const UNROLL_FOLDING: usize = 640;
-/// ...one instruction in this many then folds away.
-pub const UNROLL_FOLDS_ONE_IN: usize = 12;
-/// Unrolling may add this to a module.
+pub const UNROLL_MEDIUM: usize = 640;
+/// ...one instruction in this many then folds away, or runs only once for a whole call.
+pub const UNROLL_SAVES_ONE_IN: usize = 12;
+/// The same pair again, for loops over lights or particles that spend much of their time on placing them.
+pub const UNROLL_LARGE: usize = 2_400;
+pub const UNROLL_LARGE_SAVES_ONE_IN: usize = 3;
+/// Unrolling, and inlining calls whose arguments are the same for all samples, may add this to a module.
 pub const UNROLL_MODULE_GROWTH: usize = 4_000;
 
 /// The most copies of a function, each for the callers that use one set of its results.

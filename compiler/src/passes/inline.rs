@@ -38,11 +38,13 @@ impl Plan {
         let functions = &unit.module.functions;
         let mut plan = Plan(vec![Callee::default(); functions.len()]);
         for (index, function) in functions.iter().enumerate().rev() {
+            // A call in a function that asks to be inlined will stand in each of its copies.
+            let copies = if unit.summaries()[index].facts.inline == Inline::Always { plan.0[index].calls } else { 1 };
             visit(&function.body, plan.0[index].is_hot, &mut |kind, in_loop| {
                 if let InstKind::Call(call) = kind {
                     let callee = &mut plan.0[call.function.index()];
-                    callee.calls += 1;
-                    callee.calls_in_loops += usize::from(in_loop);
+                    callee.calls = callee.calls.saturating_add(copies);
+                    callee.calls_in_loops = callee.calls_in_loops.saturating_add(if in_loop { copies } else { 0 });
                     callee.is_hot |= in_loop;
                 }
             });
@@ -79,6 +81,11 @@ impl Plan {
 }
 
 impl Callee {
+    /// Whether a few more copies of it are acceptable, where they would save all its work.
+    pub fn may_be_copied(&self) -> bool {
+        self.size <= cost::INLINE_MEDIUM || self.calls <= cost::MAX_COPIES
+    }
+
     fn decide(&mut self, wish: Inline, call_size: usize, budget: &mut usize) {
         let added_by = |copies: usize| copies.saturating_mul(self.size.saturating_sub(call_size));
         let (everywhere, in_loops) = (added_by(self.calls.saturating_sub(1)), added_by(self.calls_in_loops));

@@ -9,8 +9,10 @@ use bvm_vm::{Block, Call, Exit, Function, FunctionId, If, InstKind, Label, Loop,
 use super::flatten;
 use super::inline::{Plan, repeats};
 use super::unroll::Unroller;
+use crate::builder::Known;
 use crate::edit::Mask;
-use crate::{Builder, Unit, Values};
+use crate::unit::Effect;
+use crate::{Builder, Inline, Unit, Values};
 
 /// What one round of rewriting may do.
 pub struct Round<'a> {
@@ -151,16 +153,26 @@ impl<'a> Rewriter<'a> {
     fn call(&mut self, frame: &Frame, call: &Call, site: SiteId) -> Values {
         let args = frame.get_all(&call.args);
         let fits = self.depth + self.plan.callee(call.function).height < MAX_NESTING;
-        if !(fits && self.plan.inlines(call.function, frame.in_loop)) {
-            self.is_called[call.function.index()] = true;
-            return self.builder.call(self.unit, call.function, &args);
-        }
         if let Some(results) = self.builder.evaluate(self.unit, call.function, &args) {
             return results;
+        }
+        if !(fits && (self.plan.inlines(call.function, frame.in_loop) || self.hoists(call.function, &args))) {
+            self.is_called[call.function.index()] = true;
+            return self.builder.call(self.unit, call.function, &args);
         }
         let (label, _) = self.builder.begin_loop(&[]);
         self.body(call.function, &args, Exit::Break(label), site);
         self.builder.end_loop()
+    }
+
+    /// Whether to inline a call because its work would then be done once for all samples.
+    fn hoists(&mut self, function: FunctionId, args: &[Value]) -> bool {
+        let summary = self.unit.summary(function);
+        summary.effect == Effect::None
+            && summary.facts.inline != Inline::Never
+            && self.plan.callee(function).may_be_copied()
+            && args.iter().all(|&arg| self.builder.known(arg) != Known::Nothing)
+            && self.unroller.spend(self.plan.callee(function).size)
     }
 
     fn branch(&mut self, frame: &mut Frame, branch: &If, site: SiteId) -> Values {
@@ -205,8 +217,8 @@ impl<'a> Rewriter<'a> {
     }
 
     fn unrolls(&mut self, frame: &Frame, repeat: &Loop) -> bool {
-        let constant = |value: Value| self.builder.as_constant(frame.values[value.index()]?);
-        self.unroller.accepts(repeat, self.unit, self.plan, constant)
+        let known = |value: Value| frame.values[value.index()].map_or(Known::Nothing, |copy| self.builder.known(copy));
+        self.unroller.accepts(repeat, self.unit, self.plan, known)
     }
 }
 

@@ -1,39 +1,43 @@
-//! Decides whether a loop is unrolled, by running it on its constants.
+//! Decides whether a loop is unrolled, by running it on what is known before any sample is.
 
-use bvm_vm::{Block, Exit, Expr, If, InstKind, Loop, Storage, Value, Word};
+use bvm_vm::{Block, Call, Exit, Expr, If, InstKind, Loop, Storage, Value, Word};
 use smallvec::SmallVec;
 
 use super::cost;
 use super::inline::{Plan, repeats};
 use crate::Unit;
-use crate::builder::clamp_index;
+use crate::builder::{Known, clamp_index};
 use crate::unit::Effect;
 
 /// Tries loops, and keeps count of what unrolling has added to the module.
 pub struct Unroller {
     /// What unrolling may still add.
     pub growth: usize,
-    /// For each value, the last trial that defined it, and its word there if constants decided it.
-    words: Vec<(u32, Option<u32>)>,
+    /// For each value, the last trial that defined it, and what was known of it there.
+    values: Vec<(u32, Known)>,
     trials: u32,
 }
 
 impl Unroller {
     pub fn new() -> Unroller {
-        Unroller { growth: cost::UNROLL_MODULE_GROWTH, words: Vec::new(), trials: 0 }
+        Unroller { growth: cost::UNROLL_MODULE_GROWTH, values: Vec::new(), trials: 0 }
     }
 
-    /// Whether constants decide how many rounds a loop has, and it pays to write them out. `outer` gives the constants
+    /// Whether constants decide how many rounds a loop has, and it pays to write them out. `outer` tells of the values
     /// from before the loop.
-    pub fn accepts(&mut self, repeat: &Loop, unit: &Unit, plan: &Plan, outer: impl Fn(Value) -> Option<u32>) -> bool {
+    pub fn accepts(&mut self, repeat: &Loop, unit: &Unit, plan: &Plan, outer: impl Fn(Value) -> Known) -> bool {
         self.trials += 1;
-        let mut trial = Trial { unit, plan, outer, words: &mut self.words, number: self.trials, size: 0, folded: 0 };
-        let ends = trial.rounds(repeat).is_some();
-        let Trial { size, folded, .. } = trial;
-        let pays = size <= cost::UNROLL_SMALL || folded * cost::UNROLL_FOLDS_ONE_IN >= size + folded;
-        let accepts = ends && pays && size <= self.growth;
-        self.growth -= if accepts { size } else { 0 };
-        accepts
+        let (values, number) = (&mut self.values, self.trials);
+        let mut trial = Trial { unit, plan, outer, values, number, sizes: Sizes::default() };
+        let (ends, sizes) = (trial.rounds(repeat).is_some(), trial.sizes);
+        let added = sizes.left + sizes.hoisted;
+        let pays = added <= cost::UNROLL_SMALL || sizes.saves_one_in(cost::UNROLL_SAVES_ONE_IN);
+        ends && pays && self.spend(added)
+    }
+
+    /// Takes `size` from the growth that is left, if there is that much.
+    pub fn spend(&mut self, size: usize) -> bool {
+        self.growth.checked_sub(size).map(|left| self.growth = left).is_some()
     }
 }
 
@@ -44,16 +48,38 @@ fn continues_only_at_end(repeat: &Loop) -> bool {
     continues == 1 && repeat.body.exit == Exit::Continue(repeat.label)
 }
 
-/// A run of a loop that knows no more than the builder will, so the builder too comes to the last round.
+/// What would become of the instructions of all rounds so far.
+#[derive(Clone, Copy, Default)]
+struct Sizes {
+    folded: usize,
+    /// Those that would run once for a whole call.
+    hoisted: usize,
+    left: usize,
+}
+
+impl Sizes {
+    fn total(self) -> usize {
+        self.folded + self.hoisted + self.left
+    }
+
+    fn saves_one_in(self, share: usize) -> bool {
+        (self.folded + self.hoisted) * share >= self.total()
+    }
+
+    fn is_affordable(self) -> bool {
+        self.total() <= cost::UNROLL_MEDIUM
+            || self.total() <= cost::UNROLL_LARGE && self.saves_one_in(cost::UNROLL_LARGE_SAVES_ONE_IN)
+    }
+}
+
+/// A run of a loop that knows no constant that the builder will not, so the builder too comes to the last round.
 struct Trial<'a, Outer> {
     unit: &'a Unit,
     plan: &'a Plan,
     outer: Outer,
-    words: &'a mut Vec<(u32, Option<u32>)>,
+    values: &'a mut Vec<(u32, Known)>,
     number: u32,
-    /// The size of what would be left, and of what would fold away.
-    size: usize,
-    folded: usize,
+    sizes: Sizes,
 }
 
 /// Whether every sample leaves a block before its end.
@@ -64,30 +90,55 @@ enum Flow {
 }
 
 /// The methods give up with `None`.
-impl<Outer: Fn(Value) -> Option<u32>> Trial<'_, Outer> {
+impl<Outer: Fn(Value) -> Known> Trial<'_, Outer> {
     #[inline]
-    fn word(&self, value: Value) -> Option<u32> {
-        match self.words.get(value.index()) {
-            Some(&(trial, word)) if trial == self.number => word,
+    fn get(&self, value: Value) -> Known {
+        match self.values.get(value.index()) {
+            Some(&(trial, known)) if trial == self.number => known,
             _ => (self.outer)(value),
         }
     }
 
+    fn word(&self, value: Value) -> Option<u32> {
+        if let Known::Constant(word) = self.get(value) { Some(word) } else { None }
+    }
+
+    /// What is known of the least known of some values.
+    fn least(&self, values: &[Value]) -> Known {
+        values.iter().map(|&value| self.get(value)).max().unwrap_or(Known::PerCall)
+    }
+
     #[inline]
-    fn set(&mut self, value: Value, word: Option<u32>) {
-        if self.words.len() <= value.index() {
-            self.words.resize(2 * value.index() + 1, (0, None));
+    fn set(&mut self, value: Value, known: Known) {
+        if self.values.len() <= value.index() {
+            self.values.resize(2 * value.index() + 1, (0, Known::Nothing));
         }
-        self.words[value.index()] = (self.number, word);
+        self.values[value.index()] = (self.number, known);
+    }
+
+    fn set_all(&mut self, values: &[Value], known: Known) {
+        values.iter().for_each(|&value| self.set(value, known));
     }
 
     fn assign(&mut self, targets: &[Value], sources: &[Value]) {
-        let words: SmallVec<[_; 16]> = sources.iter().map(|&source| self.word(source)).collect();
-        targets.iter().zip(words).for_each(|(&target, word)| self.set(target, word));
+        let known: SmallVec<[_; 16]> = sources.iter().map(|&source| self.get(source)).collect();
+        targets.iter().zip(known).for_each(|(&target, known)| self.set(target, known));
     }
 
-    fn forget(&mut self, values: &[Value]) {
-        values.iter().for_each(|&value| self.set(value, None));
+    /// Counts instructions of which this much is known.
+    #[inline]
+    fn count(&mut self, known: Known, size: usize) -> Option<()> {
+        *match known {
+            Known::Constant(_) => &mut self.sizes.folded,
+            Known::PerCall => &mut self.sizes.hoisted,
+            Known::Nothing => &mut self.sizes.left,
+        } += size;
+        self.sizes.is_affordable().then_some(())
+    }
+
+    /// Counts a branch, or an access to an array, that a constant makes unnecessary.
+    fn count_choice(&mut self, chooser: Value, size: usize) -> Option<()> {
+        self.count(self.word(chooser).map_or(Known::Nothing, Known::Constant), size)
     }
 
     fn rounds(&mut self, repeat: &Loop) -> Option<()> {
@@ -97,14 +148,9 @@ impl<Outer: Fn(Value) -> Option<u32>> Trial<'_, Outer> {
         self.assign(&repeat.carried, &repeat.initial);
         while self.instructions(&repeat.body)? == Flow::MayGoOn {
             self.assign(&repeat.carried, &repeat.body.operands);
-            self.count(true, 1)?;
+            self.count(Known::Constant(0), 1)?;
         }
         Some(())
-    }
-
-    fn count(&mut self, folds: bool, size: usize) -> Option<()> {
-        *(if folds { &mut self.folded } else { &mut self.size }) += size;
-        (self.size <= cost::UNROLL_FOLDING && self.folded <= cost::UNROLL_FOLDING).then_some(())
     }
 
     fn instructions(&mut self, block: &Block) -> Option<Flow> {
@@ -112,16 +158,16 @@ impl<Outer: Fn(Value) -> Option<u32>> Trial<'_, Outer> {
             let size = self.plan.size_of(&inst.kind, true);
             match &inst.kind {
                 InstKind::Define(value, expr) => {
-                    let word = self.evaluate(expr);
-                    self.set(*value, word);
-                    self.count(word.is_some() || matches!(expr, Expr::Load(_, at) if self.word(*at).is_some()), size)?;
+                    let known = self.evaluate(expr);
+                    self.set(*value, known);
+                    if let Expr::Load(_, index) = expr {
+                        self.count_choice(*index, size)?
+                    } else {
+                        self.count(known, size)?
+                    }
                 }
-                InstKind::Store { index, .. } => self.count(self.word(*index).is_some(), size)?,
-                InstKind::Call(call) => {
-                    let is_pure = self.unit.summary(call.function).effect == Effect::None;
-                    self.count(is_pure && call.args.iter().all(|&arg| self.word(arg).is_some()), size)?;
-                    self.forget(&call.results);
-                }
+                InstKind::Store { index, .. } => self.count_choice(*index, size)?,
+                InstKind::Call(call) => self.call(call, size)?,
                 InstKind::If(branch) => {
                     if self.branch(branch, size)? == Flow::Leaves {
                         return Some(Flow::Leaves);
@@ -133,20 +179,26 @@ impl<Outer: Fn(Value) -> Option<u32>> Trial<'_, Outer> {
                     } else {
                         _ = self.instructions(&inner.body)?
                     }
-                    self.forget(&inner.results);
+                    self.set_all(&inner.results, Known::Nothing);
                 }
             }
         }
         Some(Flow::MayGoOn)
     }
 
+    fn call(&mut self, call: &Call, size: usize) -> Option<()> {
+        let is_pure = self.unit.summary(call.function).effect == Effect::None;
+        let known = if is_pure { self.least(&call.args) } else { Known::Nothing };
+        self.set_all(&call.results, known.max(Known::PerCall));
+        self.count(known, size)
+    }
+
     fn branch(&mut self, branch: &If, size: usize) -> Option<Flow> {
-        let truth = self.word(branch.condition).map(bool::from_word);
-        self.count(truth.is_some(), size)?;
-        let Some(truth) = truth else {
+        self.count_choice(branch.condition, size)?;
+        let Some(truth) = self.word(branch.condition).map(bool::from_word) else {
             self.instructions(&branch.then)?;
             self.instructions(&branch.otherwise)?;
-            self.forget(&branch.results);
+            self.set_all(&branch.results, Known::Nothing);
             return Some(Flow::MayGoOn);
         };
         let side = if truth { &branch.then } else { &branch.otherwise };
@@ -157,15 +209,22 @@ impl<Outer: Fn(Value) -> Option<u32>> Trial<'_, Outer> {
         Some(Flow::MayGoOn)
     }
 
-    fn evaluate(&self, expr: &Expr) -> Option<u32> {
-        match *expr {
-            Expr::Const(_, word) => Some(word),
-            Expr::Op(op, [a, b, c]) => Some(op.apply([self.word(a)?, self.word(b)?, self.word(c)?])),
-            Expr::Load(array, index) => match &self.unit.module.arrays[array.index()].storage {
-                Storage::Constant(words) => Some(words[clamp_index(self.word(index)?, words.len() as u32) as usize]),
-                _ => None,
+    fn evaluate(&self, expr: &Expr) -> Known {
+        let least = self.least(expr.operands());
+        match (*expr, least) {
+            (Expr::Const(_, word), _) => Known::Constant(word),
+            (Expr::Op(op, operands), Known::Constant(_)) => {
+                Known::Constant(op.apply(operands.map(|operand| self.word(operand).unwrap_or_default())))
+            }
+            (Expr::Load(array, _), _) => match (&self.unit.module.arrays[array.index()].storage, least) {
+                (Storage::Constant(words), Known::Constant(index)) => {
+                    Known::Constant(words[clamp_index(index, words.len() as u32) as usize])
+                }
+                (Storage::Sample, _) => Known::Nothing,
+                _ => least.max(Known::PerCall),
             },
-            _ => None,
+            (Expr::Input(_), _) => Known::Nothing,
+            _ => least.max(Known::PerCall),
         }
     }
 }

@@ -46,7 +46,7 @@ fn a_long_function_with_many_callers_stays_one_copy() {
     let calls: String = (0..50).map(|n| format!("y += long_one(x + {n}.0);\n")).collect();
     let text =
         format!("in float x; out float y; float long_one(float v) {{ {lines} return v; }} void main() {{ {calls} }}");
-    let module = bvm_compiler::compile(&[bvm_compiler::Source::new("long", text)], &Default::default()).unwrap().module;
+    let module = compile(text);
     assert_eq!(module.functions.len(), 2);
     assert_eq!(count(&module, |kind| matches!(kind, InstKind::Call(_))), 50);
 }
@@ -55,4 +55,35 @@ fn a_long_function_with_many_callers_stays_one_copy() {
 fn a_loop_with_no_way_out_is_kept_though_nothing_uses_it() {
     let module = chain(1, "loop 'spin {\ncontinue 'spin\n}\nreturn %x");
     assert_eq!(count(&bvm_compiler::optimize(&module).unwrap(), |kind| matches!(kind, InstKind::Loop(_))), 1);
+}
+
+#[test]
+fn a_long_loop_is_unrolled_only_if_much_of_it_then_runs_once_per_call() {
+    let loops = |phase: &str| {
+        let text = format!(
+            "in float x; uniform float time; out float y;
+             void main() {{ for (int i = 0; i < 24; i++) y += exp(-abs(x - sin({phase} + float(i)) * cos({phase} * float(i)))); }}"
+        );
+        count(&compile(text), |kind| matches!(kind, InstKind::Loop(_)))
+    };
+    assert_eq!([loops("time"), loops("x")], [0, 1]);
+}
+
+fn compile(text: String) -> Verified {
+    bvm_compiler::compile(&[bvm_compiler::Source::new("test", text)], &Default::default()).unwrap().module
+}
+
+#[test]
+fn many_nodes_of_one_kind_share_their_noise() {
+    let size = |nodes: usize| {
+        let noise = |n: usize| {
+            let vector = if n == 0 { "position".into() } else { format!("n{}.color", n - 1) };
+            (format!("n{n}"), serde_json::json!({"type": "noise_texture", "inputs": {"vector": vector}}))
+        };
+        let graph = serde_json::json!({"bvm": 1, "inputs": {"position": {"type": "vector"}},
+            "nodes": (0..nodes).map(noise).collect::<serde_json::Map<_, _>>(),
+            "outputs": {"y": {"type": "color", "from": format!("n{}.color", nodes - 1)}}});
+        count(&compile(graph.to_string()), |_| true)
+    };
+    assert!(size(40) < 4 * size(1), "{} against {}", size(40), size(1));
 }
