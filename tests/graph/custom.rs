@@ -1,0 +1,67 @@
+//! Nodes that an engine or a graph defines in GLSL.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bvm::{Options, Source};
+use serde_json::json;
+
+use crate::{assert_near, compile_with, eval, graph, try_compile};
+
+const NODES: &str = "
+/// Rounds down to terraces.
+/// @option edge: hard soft = hard
+/// @in vector: vector = position
+/// @in steps: float = 4
+/// @in softness: float = 0.5 if edge is soft
+/// @out height: float
+float node_terrace(const int edge, vec3 p, float steps, float softness) {
+    float hard = floor(p.x * steps) / steps;
+    return edge == 0 ? hard : mix(hard, p.x, softness);
+}
+
+float node_split(vec3 v, bool negate, out vec3 rest) {
+    rest = vec3(0.0, v.yz);
+    return negate ? -v.x : v.x;
+}";
+
+fn with_nodes(text: &str) -> Options {
+    Options { nodes: vec![Source::new("nodes.glsl", text)], ..Options::default() }
+}
+
+#[test]
+fn a_registered_function_is_a_node_type() {
+    let value = |node, from| eval(&compile_with(&graph(json!({"n": node}), "float", from), &with_nodes(NODES)), &[[0.3, 1.0, 2.0]]);
+    assert_near(&value(json!({"type": "terrace"}), "n.height"), &[0.25], 0.0);
+    assert_near(&value(json!({"type": "terrace", "options": {"edge": "soft"}}), "n.height"), &[0.275], 1e-6);
+    let split = json!({"type": "split", "inputs": {"v": "position", "negate": true}});
+    assert_near(&value(split.clone(), "n.result"), &[-0.3], 0.0);
+    assert_near(&value(split, "n.rest"), &[1.0], 0.0);
+}
+
+#[test]
+fn a_function_that_cannot_be_a_node_is_refused() {
+    let text = graph(json!({"n": {"type": "f"}}), "float", "position").to_string();
+    for (source, cause) in [
+        ("float node_f(vec2 p) { return p.x; }", "`p` is not a float"),
+        ("/// @in x: int\n/// @out y: float\nfloat node_f(float x) { return x; }", "says that it takes (int)"),
+        ("/// @in x: float\nfloat node_f(float x) { return x; }", "says that it gives ()"),
+        ("/// @in x float\nfloat node_f(float x) { return x; }", "followed by a colon"),
+        ("float node_f(float x) { return y; }", "`y`"),
+    ] {
+        let message = try_compile(&text, &with_nodes(source)).err().unwrap();
+        assert!(message.contains(cause) && message.contains("nodes.glsl"), "{message}");
+    }
+}
+
+#[test]
+fn scripts_are_read_through_the_loader_and_kept_apart() {
+    let script = |file, x| json!({"type": "script", "options": {"file": file, "function": "f"}, "inputs": {"x": x}});
+    let graph = graph(json!({"a": script("add.glsl", "position"), "b": script("double.glsl", "a.result")}), "float", "b.result");
+    let loader = |path: &Path| {
+        Ok(format!("float f(float x) {{ return x + {}; }}", if path == Path::new("add.glsl") { "1.0" } else { "x" }))
+    };
+    let program = compile_with(&graph, &Options { loader: Some(Arc::new(loader)), ..Options::default() });
+    assert_near(&eval(&program, &[[3.0; 3]]), &[8.0], 0.0);
+    assert!(try_compile(&graph.to_string(), &Options::default()).err().unwrap().contains("cannot read add.glsl"));
+}
