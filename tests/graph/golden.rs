@@ -1,6 +1,6 @@
 //! Values that Blender 5.0.1 computed, and a file of each version of the format.
 
-use bvm::{Input, Output, Port, Program, Scalar, Tier};
+use bvm::{Input, Output, Port, Program, Sampler, Scalar, Texels, Texture, TextureKind, Tier};
 use serde_json::Value;
 
 use crate::{assert_near, compile, eval_with, try_compile};
@@ -59,7 +59,10 @@ fn a_version_1_file_opens_however_it_was_saved() {
     let in_capitals = VERSION_1.replace("\"multiply\"", "\"MULTIPLY\"");
     for text in [VERSION_1, &saved_on_windows, &in_capitals] {
         let program = try_compile(text, &Default::default()).unwrap();
-        let output = |name| eval_with(&program, name, &[[0.0; 3], [0.0625, 0.0, 0.0]], |_| {});
+        let mask = Texture::new(TextureKind::Flat, [1; 3], Texels::U8(&[0, 0, 0, 51]), Sampler::default()).unwrap();
+        let points = [[0.0; 3], [0.0625, 0.0, 0.0]];
+        let output = |name| eval_with(&program, name, &points, |call| call.set_texture("mask", &mask).unwrap());
+        assert_near(&output("masked"), &[0.2, 0.2], 1e-6);
         assert_near(&output("doubled"), &[0.0, 0.5], 0.0);
         assert_near(&output("tint"), &[1.0, 0.0, 0.0, 1.0, 0.5, 0.0, 0.5, 1.0], 1e-6);
         assert_near(&output("curved"), &[1.0, 0.5], 1e-6);

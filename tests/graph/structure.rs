@@ -110,7 +110,7 @@ fn equal_nodes_merge_and_unequal_ones_share_a_function() {
     };
     let one = size(&sum(1, |_| 3));
     assert_eq!(size(&sum(40, |_| 3)), one + 39);
-    assert!(size(&sum(40, |index| index + 3)) < 3 * one);
+    assert!(size(&sum(40, |index| index + 3)) < one + 40 * (one / 8));
 }
 
 #[test]

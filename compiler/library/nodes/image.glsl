@@ -20,6 +20,7 @@ vec4 image_texel(const int extension, sampler2D image, vec2 at, vec2 size) {
     return extension == EXTENSION_CLIP && vec2(index) != at ? vec4(0.0) : texel;
 }
 
+#pragma noinline
 vec4 image_sample(const int interpolation, const int extension, sampler2D image, vec2 uv) {
     vec2 size = vec2(textureSize(image, 0));
     if (interpolation == IMAGE_CLOSEST) return image_texel(extension, image, floor(uv * size), size);

@@ -15,6 +15,7 @@ precise vec4 noise_shifted(const int dimensions, vec4 p, float seed) {
     return p;
 }
 
+#pragma noinline
 precise vec4 noise_distorted(const int dimensions, vec4 p, float distortion) {
     vec4 moved = p;
     moved.x += distortion * perlin(dimensions, noise_shifted(dimensions, p, 0.0));

@@ -77,6 +77,7 @@ vec3 gabor_direction(const int dimensions, vec2 turns) {
 
 // The sum of the complex kernels. `heading` is the angles of `direction`, and `spread` the most that an impulse
 // turns away from it, both in turns.
+#pragma noinline
 vec2 gabor_phasor(const int dimensions, const bool filtered, vec3 p, float frequency, vec3 direction, vec2 heading,
                   float spread, GaborFilter blur) {
     vec3 home = floor(p), local = p - home, at = vec3(-1.0);
@@ -153,6 +154,7 @@ vec3 gabor_wave(const int dimensions, const int kind, vec3 wave, float frequency
 }
 
 // The noise over three deviations, and its gradient. Along an axis whose `period` is above zero, it repeats.
+#pragma noinline
 float gabor_sum(const int dimensions, const int kind, const bool filtered, vec3 p, vec3 wave, float bandwidth,
                 int impulses, vec3 period, int seed, vec3 dpdx, vec3 dpdy, out vec3 gradient) {
     // A kernel must fit into a tile, and a tile is a whole number of cells, each at least as wide as a kernel's radius.

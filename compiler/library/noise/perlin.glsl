@@ -67,6 +67,7 @@ float perlin_cube(const int dimensions, uvec4 cell, vec4 d) {
 }
 
 // Noise in about [-1, 1], for a point within `PERLIN_PERIOD` of the origin.
+#pragma noinline
 float perlin_near(const int dimensions, vec4 p) {
     vec4 corner = floor(p), d = p - corner;
     uvec4 cell = uvec4(ivec4(corner));
@@ -100,6 +101,7 @@ float perlin(const int dimensions, vec4 p) { return perlin_reaching(dimensions, 
 const int FRACTAL_MULTI = 0, FRACTAL_RIDGED = 1, FRACTAL_HYBRID = 2, FRACTAL_FBM = 3, FRACTAL_HETERO = 4;
 
 // Octaves up to `detail`, whose fraction fades the last one in.
+#pragma noinline
 float perlin_fractal(const int dimensions, const int type, const bool normalized, vec4 p, float detail,
                      float roughness, float lacunarity, float offset, float gain) {
     detail = clamp(detail, 0.0, 15.0);

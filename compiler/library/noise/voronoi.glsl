@@ -83,54 +83,58 @@ bool voronoi_within(const int dimensions, const int metric, vec4 gap, float boun
     return voronoi_rank(dimensions, metric, gap, 0.0) <= bound;
 }
 
-// The rank, the offset and the cell of the nearest or second nearest site.
-void voronoi_search(const int dimensions, const int metric, const bool second, VoronoiPoint p, float exponent,
-                    out float rank, out vec4 offset, out vec4 cell) {
+// A search keeps only a number for the best cell so far, two bits an axis, so that its state fits in registers.
+#pragma inline
+int voronoi_number(const int dimensions, vec4 at) { return int(dot_of(dimensions, at + 1.0, vec4(1.0, 4.0, 16.0, 64.0))); }
+
+#pragma inline
+vec4 voronoi_numbered(int number) { return vec4((ivec4(number) >> ivec4(0, 2, 4, 6)) & 3) - 1.0; }
+
+#pragma inline
+vec4 voronoi_offset_at(const int dimensions, VoronoiPoint p, vec4 at) {
+    return voronoi_offset(dimensions, voronoi_row(dimensions, p, at), 0.0);
+}
+
+// The rank of the nearest or second nearest site, and the number of its cell.
+#pragma noinline
+float voronoi_search(const int dimensions, const int metric, const bool second, VoronoiPoint p, float exponent,
+                     out int cell) {
     // With fewer dimensions a cell costs too little to be worth a branch.
-    const bool pruned = dimensions >= 3;
-    // The point's own site is usually near, so it rules most cells out from the start.
-    float bound = VORONOI_FAR;
-    if (pruned && !second) {
-        vec4 own = voronoi_offset(dimensions, voronoi_row(dimensions, p, vec4(0.0)), 0.0);
-        bound = voronoi_rank(dimensions, metric, own, exponent) + 1e-5;
-    }
+    const bool pruned = dimensions >= 3 && metric != METRIC_MINKOWSKI;
     float best = VORONOI_FAR, next = VORONOI_FAR;
-    vec4 best_offset = vec4(0.0), next_offset = vec4(0.0), best_cell = vec4(0.0), next_cell = vec4(0.0);
+    // The point's own site is usually near, so a bound just beyond it rules most cells out from the start.
+    if (pruned && !second) best = voronoi_rank(dimensions, metric, voronoi_offset_at(dimensions, p, vec4(0.0)), 0.0) + 1e-5;
+    int best_cell = 0, next_cell = 0;
     vec4 at = voronoi_first_row(1.0);
     for (int i = 0; i < voronoi_rows(dimensions, 3); i++, at = voronoi_next_row(dimensions, at, 1.0)) {
         VoronoiRow row = voronoi_row(dimensions, p, at);
-        bound = min(bound, second ? next : best);
-        if (pruned && !voronoi_within(dimensions, metric, vec4(0.0, voronoi_gap(row, 0.0).yzw), bound)) continue;
+        vec4 row_gap = vec4(0.0, voronoi_gap(row, 0.0).yzw);
+        if (pruned && !voronoi_within(dimensions, metric, row_gap, second ? next : best)) continue;
+        int middle = voronoi_number(dimensions, at);
         for (float x = -1.0; x <= 1.0; x++) {
-            if (pruned && !voronoi_within(dimensions, metric, voronoi_gap(row, x), bound)) continue;
-            vec4 v = voronoi_offset(dimensions, row, x), here = vec4(x, at.yzw);
-            float d = voronoi_rank(dimensions, metric, v, exponent);
-            bool nearest = d < best;
-            if (second) {
-                next_offset = nearest ? best_offset : d < next ? v : next_offset;
-                next_cell = nearest ? best_cell : d < next ? here : next_cell;
-                next = nearest ? best : min(d, next);
-            }
-            best_offset = nearest ? v : best_offset;
-            best_cell = nearest ? here : best_cell;
-            best = min(d, best);
+            if (pruned && x != 0.0 && !voronoi_within(dimensions, metric, voronoi_gap(row, x), second ? next : best)) continue;
+            float rank = voronoi_rank(dimensions, metric, voronoi_offset(dimensions, row, x), exponent);
+            next_cell = rank < best ? best_cell : rank < next ? middle + int(x) : next_cell;
+            next = rank < best ? best : min(rank, next);
+            best_cell = rank < best ? middle + int(x) : best_cell;
+            best = min(rank, best);
         }
     }
-    rank = second ? next : best;
-    offset = second ? next_offset : best_offset;
     cell = second ? next_cell : best_cell;
+    return second ? next : best;
 }
 
 #pragma inline
 VoronoiSite voronoi_nearest(const int dimensions, const int metric, const bool second, const bool colored,
                             VoronoiPoint p, float exponent) {
-    float rank;
-    vec4 offset, cell;
-    voronoi_search(dimensions, metric, second, p, exponent, rank, offset, cell);
-    return VoronoiSite(voronoi_distance(metric, rank), colored ? voronoi_color(dimensions, p, cell) : vec3(0.0), offset);
+    int cell;
+    float distance = voronoi_distance(metric, voronoi_search(dimensions, metric, second, p, exponent, cell));
+    vec4 at = voronoi_numbered(cell);
+    return VoronoiSite(distance, colored ? voronoi_color(dimensions, p, at) : vec3(0.0), voronoi_offset_at(dimensions, p, at));
 }
 
 // The sites within two cells, blended by a smooth minimum of width `smoothness`, which is above zero.
+#pragma noinline
 VoronoiSite voronoi_smooth(const int dimensions, const int metric, const bool colored, VoronoiPoint p,
                            float exponent, float smoothness) {
     float steepness = 0.5 / smoothness, damping = 1.0 / (1.0 + 3.0 * smoothness);
@@ -156,6 +160,7 @@ VoronoiSite voronoi_smooth(const int dimensions, const int metric, const bool co
 }
 
 // The distance to the nearest plane halfway between the nearest site and another.
+#pragma noinline
 float voronoi_edge(const int dimensions, VoronoiPoint p) {
     if (dimensions == 1) {
         VoronoiRow row = voronoi_row(1, p, vec4(0.0));
@@ -181,11 +186,11 @@ float voronoi_edge(const int dimensions, VoronoiPoint p) {
 
 // Half the distance from the nearest site to its nearest neighbour.
 float voronoi_radius(const int dimensions, VoronoiPoint p) {
-    float rank;
-    vec4 offset, cell;
-    voronoi_search(dimensions, METRIC_EUCLIDEAN, false, p, 0.0, rank, offset, cell);
+    int cell;
+    voronoi_search(dimensions, METRIC_EUCLIDEAN, false, p, 0.0, cell);
+    vec4 at = voronoi_numbered(cell), offset = voronoi_offset_at(dimensions, p, at);
     // Seen from a site, that site is the nearest and its neighbour the second.
-    VoronoiPoint site = VoronoiPoint(p.cell + cell, p.local + offset - cell, p.randomness);
+    VoronoiPoint site = VoronoiPoint(p.cell + at, p.local + offset - at, p.randomness);
     return 0.5 * voronoi_nearest(dimensions, METRIC_EUCLIDEAN, true, false, site, 0.0).distance;
 }
 
