@@ -34,3 +34,11 @@ fn a_prototype_may_name_a_built_in() {
         2 * k
     });
 }
+
+#[test]
+fn only_public_parts_of_the_library_are_seen() {
+    crate::check("int f(int k) { return int(GABOR_ISOTROPIC != GABOR_ANISOTROPIC); }", |_| 1);
+    crate::check("const int GABOR_ISOTROPIC = 9; int f(int k) { return GABOR_ISOTROPIC; }", |_| 9);
+    assert!(crate::refusal("void main() { isinf(1.); FLOAT_INFINITY; }").contains("cannot find `FLOAT_INFINITY`"));
+    assert!(crate::refusal("void main() { __fabs(1.); }").contains("cannot find the function"));
+}

@@ -271,13 +271,13 @@ impl Session<'_> {
     }
 
     /// The library's struct or constant of this name.
-    pub(super) fn library_value(&mut self, name: Symbol) -> Checked<Option<Binding>> {
+    pub(super) fn library_value(&mut self, name: Symbol, private_too: bool) -> Checked<Option<Binding>> {
+        let is_public = |entry: &Entry| ITEMS[entry.items[0] as usize].visibility.in_version(Version::Any);
+        let is_wanted = |entry: &&Entry| range(entry.headers).is_empty() && (private_too || is_public(entry));
+        let Some(entry) = find(&self.names[name]).filter(is_wanted) else { return Ok(None) };
         if let Some(&binding) = self.library.values.get(&name) {
             return Ok(Some(binding));
         }
-        let Some(entry) = find(&self.names[name]).filter(|entry| range(entry.headers).is_empty()) else {
-            return Ok(None);
-        };
         let text = self.library_text(entry.items[0]);
         let items = self.parse_library(text)?;
         let declared = check::isolated(self, Rules::library(1), |checker| checker.declared_by(&items))?;

@@ -130,14 +130,13 @@ impl Checker<'_, '_> {
         outcome.inspect_err(|_| self.session.scopes.bind(name, Binding::Invalid))
     }
 
-    /// The innermost declaration of a name, or else the library's if that is in sight.
+    /// The innermost declaration of a name, or else the library's.
     pub(super) fn lookup(&mut self, symbol: Symbol) -> Checked<Option<Binding>> {
         let declared = self.session.scopes.lookup(symbol).next();
         match declared {
             Some((Binding::Invalid, _)) => Err(Reported),
             Some((binding, _)) => Ok(Some(binding)),
-            None if self.rules.library => self.session.library_value(symbol),
-            None => Ok(None),
+            None => self.session.library_value(symbol, self.rules.library),
         }
     }
 
