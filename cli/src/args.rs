@@ -14,7 +14,7 @@ use crate::files;
 #[derive(Args)]
 pub struct SourceArgs {
     /// A graph (.json), GLSL files to link (.glsl, .frag, .vert), or bytecode (.bvm, or its text form)
-    #[arg(value_name = "PROGRAM", required = true)]
+    #[arg(value_name = "PROGRAM", required = true, help_heading = None::<&str>)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub compiler: CompilerArgs,

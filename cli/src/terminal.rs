@@ -74,6 +74,11 @@ impl Progress {
         self.0.inc(steps as u64);
     }
 
+    /// Takes the bar away while `print` runs.
+    pub fn suspend(&self, print: impl FnOnce()) {
+        self.0.suspend(print);
+    }
+
     /// Counts `steps` in all as done.
     pub fn reach(&self, steps: usize) {
         self.advance(steps.saturating_sub(self.0.position() as usize));

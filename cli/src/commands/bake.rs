@@ -11,7 +11,8 @@ use crate::args::{self, CompilerArgs, RunArgs};
 use crate::picture::{self, MapArgs, Plan, Schedule, Size};
 use crate::runner::{Deadline, Runner};
 use crate::settings::Settings;
-use crate::{explain, terminal, texture};
+use crate::terminal::{self, Progress};
+use crate::{explain, texture};
 
 /// Draw graphs over a mesh's UV layout
 #[derive(Args)]
@@ -64,7 +65,8 @@ impl Bake {
         let materials = runners.iter().cycle().take(mesh.materials().len()).map(material).collect::<Result<_>>()?;
         let Size { width, height } = self.size;
         let layout = bvm_bake::Settings { width, height, margin: self.margin, supersample: self.supersample };
-        let mut baker = Baker::new(&mesh, materials, layout)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.run.threads()).build()?;
+        let mut baker = pool.install(|| Baker::new(&mesh, materials, layout))?;
         let deadline = Deadline::start(&self.run);
         baker.set_deadline(deadline.instant());
         baker.warnings().iter().for_each(|warning| terminal::warn(format_args!("{}: {warning}", self.mesh.display())));
@@ -120,8 +122,13 @@ impl Bake {
     }
 
     fn write(&self, baker: &Baker, plan: &Plan, deadline: Deadline) -> Result<()> {
-        let schedule =
-            Schedule { threads: self.run.threads(), supersample: self.supersample, min_rows: Baker::BAND_ROWS };
+        let progress = &Progress::new(self.size.height as usize);
+        let schedule = Schedule {
+            threads: self.run.threads(),
+            supersample: self.supersample,
+            min_rows: Baker::BAND_ROWS,
+            progress,
+        };
         picture::write(&plan.maps, self.size, schedule, &|rows| {
             let mut layers = picture::blank_layers(plan.outputs.len(), rows.len() * self.size.width as usize);
             match baker.rows(rows, &mut picture::images(&mut layers)) {

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::args::{self, RunArgs, SourceArgs};
 use crate::picture::{self, MapArgs, Schedule, Size};
 use crate::runner::{Deadline, Runner};
-use crate::terminal;
+use crate::terminal::{self, Progress};
 
 /// Time how fast a program compiles, and renders into memory
 #[derive(Args)]
@@ -78,7 +78,8 @@ impl Bench {
         repeat(self.seconds / 10, &mut render)?;
         let timing = repeat(self.seconds, &mut render)?;
         if self.output.is_some() {
-            let schedule = Schedule { threads: self.run.threads(), supersample: 1, min_rows: 1 };
+            let progress = &Progress::new(self.size.height as usize);
+            let schedule = Schedule { threads: self.run.threads(), supersample: 1, min_rows: 1, progress };
             let width = self.size.width as usize;
             picture::write(&plan.maps, self.size, schedule, &|rows| {
                 Ok(layers

@@ -8,9 +8,10 @@ use clap::Args;
 
 use crate::args::{self, RunArgs, SourceArgs};
 use crate::picture::seamless::Tile;
-use crate::picture::{self, Map, MapArgs, Plan, Schedule, Size};
+use crate::picture::{self, Map, MapArgs, Schedule, Size};
 use crate::runner::{Deadline, Painter, Runner};
 use crate::settings::Settings;
+use crate::terminal::Progress;
 use crate::watch::{self, Watched};
 use crate::{Usage, explain, texture};
 
@@ -98,7 +99,13 @@ impl Render {
             // The border is chosen from all outputs, so that maps which are rendered apart still line up.
             _ => Some(self.tile_origin(&self.runner(Outputs::All, watched)?, deadline)?),
         };
-        (0..self.frames.unwrap_or(1)).try_for_each(|number| self.render_frame(&runner, &plan, number, origin, deadline))
+        let frames = self.frames.unwrap_or(1);
+        let progress = &Progress::new(frames as usize * self.size.height as usize);
+        let schedule = Schedule { threads: self.run.threads(), supersample: self.supersample, min_rows: 1, progress };
+        (0..frames).try_for_each(|number| {
+            let painter = Painter::new(self.call(&runner, &plan.outputs, number)?, plan.outputs.len(), deadline);
+            self.write_frame(&painter, &plan.maps, number, origin, schedule)
+        })
     }
 
     fn runner(&self, outputs: Outputs, watched: Option<&Watched>) -> Result<Runner> {
@@ -144,18 +151,16 @@ impl Render {
         Tile::new(self.frame(0), &|frame| painter.draw(frame))?.quiet_origin()
     }
 
-    fn render_frame(
+    fn write_frame(
         &self,
-        runner: &Runner,
-        plan: &Plan,
+        painter: &Painter,
+        maps: &[Map],
         number: u32,
         tile_origin: Option<[u32; 2]>,
-        deadline: Deadline,
+        schedule: Schedule,
     ) -> Result<()> {
         let numbered = |map: &Map| map.with_path(picture::fill_in(&map.path, "{frame}", &format!("{number:04}")));
-        let maps = Vec::from_iter(plan.maps.iter().map(numbered));
-        let schedule = Schedule { threads: self.run.threads(), supersample: self.supersample, min_rows: 1 };
-        let painter = Painter::new(self.call(runner, &plan.outputs, number)?, plan.outputs.len(), deadline);
+        let maps = Vec::from_iter(maps.iter().map(numbered));
         let (frame, draw) = (self.frame(number), |frame: &Frame| painter.draw(frame));
         if let Some(origin) = tile_origin {
             let tile = Tile::new(frame, &draw)?;

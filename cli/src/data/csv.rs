@@ -22,7 +22,7 @@ pub(super) fn read<'a>(text: &str, names: &mut Names<'a>) -> Result<Table<'a>> {
     let mut samples = 0;
     for record in records {
         let record = record?;
-        if record.iter().all(|cell| cell.trim().is_empty()) {
+        if record.iter().all(|cell| matches!(cell.trim(), "" | "```")) {
             continue;
         }
         let row = || row_number(text, &record);

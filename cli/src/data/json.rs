@@ -50,6 +50,7 @@ fn explain(text: &str, error: &serde_json::Error) -> anyhow::Error {
     let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
     let hint = match rest.chars().next() {
         _ if !error.is_syntax() => "",
+        Some('`') => "; remove the Markdown fence around the JSON",
         Some('N' | 'I') => r#"; write "nan", "inf" or "-inf", in quotes"#,
         Some('/' | '#') => "; JSON has no comments",
         Some('\'' | '“') => "; JSON's strings are in straight double quotes",

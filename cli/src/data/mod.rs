@@ -60,6 +60,7 @@ impl<'a> Table<'a> {
     pub fn read(path: &Path, ports: &'a [Port]) -> Result<Table<'a>> {
         let format = Format::of(path)?;
         let bytes = files::read(path)?;
+        ensure!(!bytes.trim_ascii().is_empty(), "{} is empty", path.display());
         let mut names = Names::new(ports);
         let table = match format {
             Format::Json => json::read(&files::text(&bytes), &mut names),

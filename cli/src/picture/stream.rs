@@ -16,23 +16,28 @@ use super::{Layers, Map, Size};
 use crate::files::Draft;
 use crate::terminal::Progress;
 
-/// A band of about this many samples is worth a thread's while, and stays in its cache.
-const BAND_SAMPLES: usize = 1 << 15;
+/// A band of fewer samples is not worth a thread, and one of more does not stay in its cache.
+const BAND_SAMPLES: [usize; 2] = [1 << 12, 1 << 15];
+/// With this many bands for each, threads finish at about the same time.
+const BANDS_PER_THREAD: usize = 8;
 
 /// How the work is divided.
 #[derive(Clone, Copy)]
-pub struct Schedule {
+pub struct Schedule<'a> {
     pub threads: usize,
     /// The samples along each side of a pixel.
     pub supersample: u32,
     /// The fewest rows that are worth drawing at once.
     pub min_rows: u32,
+    /// What counts the finished rows.
+    pub progress: &'a Progress,
 }
 
-impl Schedule {
+impl Schedule<'_> {
     fn band_rows(self, size: Size) -> u32 {
         let row_samples = size.width as usize * (self.supersample as usize).pow(2);
-        ((BAND_SAMPLES / row_samples) as u32).max(self.min_rows)
+        let share = row_samples * size.height as usize / (BANDS_PER_THREAD * self.threads);
+        ((share.clamp(BAND_SAMPLES[0], BAND_SAMPLES[1]) / row_samples) as u32).max(self.min_rows)
     }
 }
 
@@ -55,7 +60,7 @@ pub fn write(
         draw,
         next: Mutex::new((0, queues)),
         flaws: Mutex::new(vec![Flaws::default(); maps.len()]),
-        progress: Progress::new(size.height as usize),
+        progress: schedule.progress,
     };
     let drafts = thread::scope(|scope| -> Result<Vec<Draft>> {
         let _release_writers = Close(&job);
@@ -71,9 +76,9 @@ pub fn write(
         Ok(writers.into_iter().map(join).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     })?;
     drafts.into_iter().try_for_each(Draft::commit)?;
-    drop(job.progress);
     let flaws = job.flaws.into_inner().expect("no worker panicked");
-    maps.iter().zip(flaws).for_each(|(map, flaws)| flaws.warn(map, size.width as usize));
+    let warn = |(map, flaws): (&Map, Flaws)| flaws.warn(map, size.width as usize);
+    schedule.progress.suspend(|| maps.iter().zip(flaws).for_each(warn));
     Ok(())
 }
 
@@ -97,7 +102,7 @@ struct Job<'a> {
     /// The first row that no worker has taken, and each file's queue of promised bands.
     next: Mutex<(u32, Vec<SyncSender<Receiver<Band>>>)>,
     flaws: Mutex<Vec<Flaws>>,
-    progress: Progress,
+    progress: &'a Progress,
 }
 
 impl Job<'_> {

@@ -98,6 +98,7 @@ fn a_bad_file_is_refused_with_its_place() {
         sandbox.write(name, text);
         sandbox.refuses(&format!("eval sum.glsl --input {name} --output out.csv"), message);
     }
+    sandbox.refuses("eval sum.glsl --input out.csv --output ./out.csv", "would overwrite");
     assert_eq!(sandbox.read("out.csv"), b"earlier");
 }
 
