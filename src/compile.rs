@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use bvm_vm::{DefaultFloatState, Role};
+use bvm_vm::{DefaultFloatState, Role, Verified};
 
 use crate::files::{self, Contents};
 use crate::value::assign;
@@ -34,7 +34,7 @@ impl Program {
     /// Like [`Program::load`], for several GLSL files or with options. Without a loader in `options`, the files that a
     /// source names are read from disk.
     ///
-    /// Bytecode is final, so it is only checked to have the outputs and derivatives that `options` asks for.
+    /// Bytecode is final, so it must already have the outputs and derivatives that `options` asks for.
     pub fn load_with(paths: &[impl AsRef<Path>], options: &Options) -> Result<Program> {
         let mut sources = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
@@ -45,8 +45,11 @@ impl Program {
                     return Err(refuse("bytecode cannot be linked with other files".into()));
                 }
                 Contents::Bytecode(program) => {
-                    let advice = |lack| refuse(format!("this bytecode {lack}; compile it again from its source"));
-                    return program.lack(options).map_or(Ok(program), |lack| Err(advice(lack)));
+                    return match program.lack(options) {
+                        Some(lack) => Err(refuse(format!("this bytecode {lack}; compile it again from its source"))),
+                        None if options.outputs == Outputs::All || !options.wrt.is_empty() => Ok(program),
+                        None => program.rewritten(|module| bvm_compiler::select_outputs(module, &options.outputs)),
+                    };
                 }
             }
         }
@@ -64,7 +67,6 @@ impl Program {
     /// # Ok::<(), bvm::Error>(())
     /// ```
     pub fn specialize(&self, parameters: &[(&str, impl Value)]) -> Result<Program> {
-        let _float_state = DefaultFloatState::enter();
         let ports = &self.interface().parameters;
         let (mut words, mut fixed) = (ports.defaults.clone(), std::collections::BTreeSet::new());
         for (name, value) in parameters {
@@ -73,8 +75,21 @@ impl Program {
             fixed.extend(group);
         }
         let fixed: Vec<_> = fixed.into_iter().map(|index| (index, words[ports.at(index).1].to_vec())).collect();
-        let module =
-            bvm_compiler::specialize(self.module(), &fixed).map_err(|error| Error::Compile(error.to_string()))?;
+        self.rewritten(|module| bvm_compiler::specialize(module, &fixed))
+    }
+
+    /// A program with only these outputs, and without the work and the textures that only the others need.
+    pub fn select(&self, outputs: &[&str]) -> Result<Program> {
+        let ports = &self.interface().outputs;
+        let name = |&name: &&str| ports.index_of(name).map(|_| name.into()).ok_or_else(|| ports.unknown(name));
+        let outputs = Outputs::Named(outputs.iter().map(name).collect::<Result<_>>()?);
+        self.rewritten(|module| bvm_compiler::select_outputs(module, &outputs))
+    }
+
+    /// A program with other bytecode, in the same tier.
+    fn rewritten(&self, rewrite: impl FnOnce(&Verified) -> Result<Verified, bvm_compiler::Error>) -> Result<Program> {
+        let _float_state = DefaultFloatState::enter();
+        let module = rewrite(self.module()).map_err(|error| Error::Compile(error.to_string()))?;
         Program::from_module(module).with_tiering(self.tier(), self.tiering().isa)
     }
 

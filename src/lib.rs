@@ -42,7 +42,6 @@ mod graph;
 mod interface;
 mod native;
 mod program;
-mod seam;
 mod tiering;
 mod value;
 
@@ -61,3 +60,7 @@ pub use native::Isa;
 pub use program::Program;
 pub use tiering::{JitStatus, Tier};
 pub use value::{Element, Value};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;

@@ -62,6 +62,13 @@ fn specialising_keeps_the_bits() {
     }
 }
 
+#[test]
+fn a_selected_output_needs_only_its_own_inputs() {
+    let program = glsl("in float x, other; out float z, y; void main() { y = 2.0 * x; z = other; }");
+    assert_eq!(eval(&program.select(&["y"]).unwrap(), &[1.0], 1), [2f32.to_bits()]);
+    assert_eq!(message(program.select(&["w"])), "the program has no output `w`; it has `z`, `y`");
+}
+
 pub fn flat_texture(width: u32, red: f32) -> Texture {
     let texels = [red, 0.0, 0.0, 1.0].repeat(width as usize);
     let sampler = Sampler { filter: Filter::Nearest, mipmap: None, ..Sampler::default() };
