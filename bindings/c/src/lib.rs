@@ -1,0 +1,14 @@
+//! BVM's C interface. `include/bvm.h` is generated from this crate, and its first comment holds the rules that make
+//! every function here safe to call.
+
+#![allow(unsafe_code, clippy::missing_safety_doc)]
+
+mod boundary;
+mod call;
+mod program;
+mod texture;
+
+pub use boundary::*;
+pub use call::*;
+pub use program::*;
+pub use texture::*;

@@ -1,0 +1,28 @@
+"""Evaluates node graphs and GLSL on NumPy arrays.
+
+>>> bvm.expression("length(p) - 1.0", p="vec3")(p=[[3, 4, 0], [0, 0, 1]])
+array([4., 0.], dtype=float32)
+"""
+
+from ._bake import bake
+from ._native import VERSION as __version__
+from ._port import Port
+from ._program import Program
+from ._sources import compile, expression, load
+from ._texture import Texture
+from .errors import ArgumentError, CompileError, Error, TimedOutError
+
+__all__ = [
+    "ArgumentError",
+    "CompileError",
+    "Error",
+    "Port",
+    "Program",
+    "Texture",
+    "TimedOutError",
+    "__version__",
+    "bake",
+    "compile",
+    "expression",
+    "load",
+]

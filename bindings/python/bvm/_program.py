@@ -1,0 +1,287 @@
+"""Evaluates programs."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _native
+from ._arrays import Array, Buffer, Results, Shape
+from ._port import Port, describe, find
+from ._texture import Image, Texture
+from .errors import ArgumentError
+
+Tier: TypeAlias = Literal["auto", "interp", "jit"]
+Values: TypeAlias = Mapping[str, ArrayLike]
+Names: TypeAlias = str | Sequence[str]
+
+
+class Settings(TypedDict, total=False):
+    """What every evaluation takes, apart from `params`."""
+
+    textures: Mapping[str, Texture | Image]
+    """An image for each sampler or image node, unless the program came with one."""
+    footprint: float | None
+    """The side of a sample, for `dFdx` and filtering."""
+    threads: int
+    """The most threads to use. The default, 0, is all cores."""
+    timeout: float | None
+    """The seconds after which to raise `TimedOutError`."""
+
+
+def as_names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def check_keywords(given: Mapping[str, Any], known: Mapping[str, Any]) -> None:
+    for name in given.keys() - known.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+class Program:
+    """A compiled graph or shader, as `load`, `compile` and `expression` make it.
+
+    It can be pickled, and used by many threads at once. Evaluating releases the GIL, and Ctrl-C stops it.
+    """
+
+    def __init__(
+        self, native: _native.Program, textures: Mapping[str, Texture], tier: Tier = "auto", isa: str | None = None
+    ) -> None:
+        self._native, self._images, self._tier, self._isa = native, textures, tier, isa
+        self._selections: dict[tuple[str, ...], _native.Program] = {}
+        inputs, parameters, outputs = map(describe, native.ports())
+        self.inputs: Mapping[str, Port] = inputs
+        self.parameters: Mapping[str, Port] = parameters
+        self.outputs: Mapping[str, Port] = outputs
+        self.textures: Sequence[str] = [name for name, *_ in native.textures()]
+
+    def __repr__(self) -> str:
+        return f"<bvm.Program ({', '.join(self.inputs)}) -> ({', '.join(self.outputs)})>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.to_bytes(), self._images, self._tier, self._isa)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Verifies the contents of a `.bvm` file, which need not be trusted."""
+        return cls(_native.Program.from_bytes(bytes(data)), {})
+
+    def to_bytes(self) -> bytes:
+        """The contents of its `.bvm` file."""
+        return self._native.to_bytes()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes its `.bvm` file."""
+        Path(path).write_bytes(self.to_bytes())
+
+    def disassemble(self, *, native: bool = False) -> str:
+        """Its bytecode as text, or its machine code."""
+        return self._native.disassemble(native)
+
+    def with_tier(self, tier: Tier, isa: Literal["avx2", "avx512", "neon"] | str | None = None) -> "Program":
+        """The same program, run in another way. With `jit`, machine code is made before this returns."""
+        return Program(self._native.with_tier(tier, isa), self._images, tier, isa or self._isa)
+
+    def specialize(self, params: Values) -> "Program":
+        """The same program, with these parameters folded in."""
+        return Program(self._native.specialize(_arrays.flat_numbers(params)), self._images, self._tier, self._isa)
+
+    @property
+    def jit_status(self) -> str:
+        """Whether it has machine code, or why it cannot."""
+        statuses = [native.jit_status() for native in (self._native, *self._selections.values())]
+        return next((status for status in statuses if status != "not compiled"), statuses[0])
+
+    def __call__(self, /, *, out: Array | None = None, **values: ArrayLike) -> Array:
+        """The first output, for inputs and parameters given as keywords."""
+        name, inputs = self._first_output(), {name: values.pop(name) for name in self.inputs if name in values}
+        return self.eval(inputs, values, outputs=name, out={} if out is None else {name: out})[name]
+
+    def eval(
+        self,
+        inputs: Values | None = None,
+        params: Values | None = None,
+        *,
+        outputs: Names | None = None,
+        out: Mapping[str, Array] | None = None,
+        samples: int | Shape = (),
+        **settings: Unpack[Settings],
+    ) -> dict[str, Array]:
+        """Evaluates `outputs`, or all of them, and returns an array for each.
+
+        An array's last axis holds the components of a vector, or of a matrix by column. The other axes count samples,
+        and are broadcast as in NumPy, against each other and `samples`. `out` gives arrays to write to.
+        """
+        arrays = self._input_arrays(inputs or {})
+        out, shapes = out or {}, self._sample_shapes({name: array.shape for name, array in arrays.items()})
+        for name, array in out.items():
+            shapes[f"output `{name}`"] = _arrays.sample_shape("output", self._output(name), np.shape(array))
+        shape = _arrays.common_shape({**shapes, "`samples`": np.broadcast_shapes(samples)} if samples != () else shapes)
+        for name in self._unnumbered(arrays):
+            arrays[name] = np.arange(math.prod(shape), dtype=self.inputs[name].dtype).reshape(shape)
+
+        native, ports = self._select(outputs, out)
+        results = Results(ports, out, shape, flat=False)
+        native.eval(
+            self._settings(native, params, settings), self._buffers(native, arrays, shape, out), results.buffers
+        )
+        return results.finish()
+
+    def grid(
+        self,
+        shape: Sequence[int],
+        *,
+        origin: int | Sequence[int] = 0,
+        step: float | Sequence[float] = 1.0,
+        points: str = "position",
+        inputs: Values | None = None,
+        params: Values | None = None,
+        outputs: Names | None = None,
+        out: Mapping[str, Array] | None = None,
+        ranges: dict[str, tuple[float, float]] | None = None,
+        **settings: Unpack[Settings],
+    ) -> dict[str, Array]:
+        """Evaluates with the input `points` at `(origin + index) * step`, with no array of positions.
+
+        `shape`, `origin` and `step` go x, y and optionally z; the arrays are indexed `[z, y, x]`. A chunk has the bits
+        that it has in the whole. A dictionary given as `ranges` gets each output's least and greatest value.
+        """
+        if (
+            not 1 <= len(shape) <= 3
+            or min(shape) < 0
+            or any(np.ndim(it) and np.size(it) != len(shape) for it in (origin, step))
+        ):
+            raise ArgumentError("a grid has one to three axes, and its origin and step one number or as many")
+
+        def padded(values: ArrayLike, filler: int) -> list[Any]:
+            return [*np.broadcast_to(values, len(shape)).tolist(), filler, filler][:3]
+
+        samples, out, arrays = tuple(reversed(shape)), out or {}, self._input_arrays(inputs or {})
+        shapes = self._sample_shapes({name: array.shape for name, array in arrays.items()})
+        if _arrays.common_shape({"the grid": samples, **shapes}) != samples:
+            raise ArgumentError(f"an input has more samples than the grid's {samples}")
+        native, ports = self._select(outputs, out)
+        results = Results(ports, out, samples, flat=True)
+        grid = {"origin": padded(origin, 0), "step": padded(step, 1), "shape": padded(shape, 1)}
+        found = native.grid(
+            self._settings(native, params, settings),
+            {**grid, "input": points, "ranges": ranges is not None},
+            _arrays.flattened(self._buffers(native, arrays, samples, out)),
+            _arrays.flattened(results.buffers),
+        )
+        if ranges is not None:
+            ranges.update((port.name, (least, most)) for port, (least, most) in zip(ports, found, strict=True))
+        return results.finish()
+
+    def render(
+        self,
+        width: int,
+        height: int,
+        *,
+        channel: str | None = None,
+        out: Array | None = None,
+        **options: Unpack["Framing"],
+    ) -> Array:
+        """Draws the first output, or `channel`, as a float32 array of the shape (height, width, 4), top row first."""
+        name = channel or self._first_output()
+        return self.render_all(width, height, outputs=name, out={} if out is None else {name: out}, **options)[name]
+
+    def render_all(
+        self,
+        width: int,
+        height: int,
+        *,
+        outputs: Names | None = None,
+        out: Mapping[str, Array] | None = None,
+        params: Values | None = None,
+        time: float = 0.0,
+        supersample: int = 1,
+        region: Sequence[float] = (0.0, 0.0, 1.0, 1.0),
+        window: Sequence[int] | None = None,
+        **settings: Unpack[Settings],
+    ) -> dict[str, Array]:
+        """Draws `outputs`, or all of them, in one pass.
+
+        `region` is the part of the plane to show, as (left, bottom, right, top). `window` is the only pixels to draw,
+        as (x, y, width, height) from the top left; they have the bits that they have in the whole.
+        """
+        out, window = out or {}, (0, 0, width, height) if window is None else window
+        if len(window) != 4 or not all(0 <= side < 2**32 for side in (width, height, *window)):
+            raise ArgumentError(f"cannot draw {tuple(window)} of a picture of {width}x{height}")
+        native, ports = self._select(outputs, out)
+        results = Results([pixels(port.name) for port in ports], out, (window[3], window[2]), flat=True)
+        frame = {"size": (width, height), "time": time, "supersample": supersample, "region": region, "window": window}
+        native.render(self._settings(native, params, settings), frame, results.buffers)
+        return results.finish()
+
+    def _output(self, name: str) -> Port:
+        return find("output", self.outputs, name)
+
+    def _first_output(self) -> str:
+        if not self.outputs:
+            raise ArgumentError("the program has no output")
+        return next(iter(self.outputs))
+
+    def _select(self, outputs: Names | None, out: Mapping[str, Array]) -> tuple[_native.Program, list[Port]]:
+        """A program that computes only the wanted outputs, and their ports."""
+        names = tuple(dict.fromkeys([*(self.outputs if outputs is None else as_names(outputs)), *out]))
+        ports = [self._output(name) for name in names]
+        if all(name in names or port.role == "discarded" for name, port in self.outputs.items()):
+            return self._native, ports
+        if names not in self._selections:
+            self._selections[names] = self._native.select(names)
+        return self._selections[names], ports
+
+    def _input_arrays(self, inputs: Values) -> dict[str, Array]:
+        return {name: _arrays.as_input(find("input", self.inputs, name), value) for name, value in inputs.items()}
+
+    def _sample_shapes(self, shapes: Mapping[str, Shape]) -> dict[str, Shape]:
+        ports = {name: find("input", self.inputs, name) for name in shapes}
+        return {f"input `{name}`": _arrays.sample_shape("input", ports[name], shapes[name]) for name in shapes}
+
+    def _unnumbered(self, inputs: Mapping[str, Any]) -> list[str]:
+        """The inputs that want each sample's index. Rows are evaluated in any order, so they are numbered first."""
+        indices = (name for name, port in self.inputs.items() if port.role == "sampleindex")
+        return [name for name in indices if name not in inputs and self._native.reads(name)]
+
+    def _buffers(
+        self, native: _native.Program, arrays: Mapping[str, Array], samples: Shape, out: Mapping[str, Array]
+    ) -> list[Buffer]:
+        read = (name for name in arrays if native.reads(name))
+        return [_arrays.input_buffer(self.inputs[name], arrays[name], samples, out.values()) for name in read]
+
+    def _settings(self, native: _native.Program, params: Values | None, settings: Settings) -> dict[str, Any]:
+        check_keywords(settings, Settings.__annotations__)
+        given = settings.get("textures", {})
+        for name in given:
+            find("texture", dict.fromkeys(self.textures), name)
+        images, textures = {**self._images, **given}, []
+        for name, kind, _, srgb in native.textures():
+            if (image := images.get(name)) is not None:
+                texture = image if isinstance(image, Texture) else Texture(image, kind=kind, srgb=srgb)
+                textures.append((name, texture._native))
+        defaults = {"footprint": None, "threads": 0, "timeout": None}
+        return {**defaults, **settings, "params": _arrays.flat_numbers(params or {}), "textures": textures}
+
+
+class Framing(Settings, total=False):
+    """The options of `Program.render_all`."""
+
+    params: Values | None
+    time: float
+    supersample: int
+    region: Sequence[float]
+    window: Sequence[int] | None
+
+
+def pixels(name: str) -> Port:
+    """The port of an output as a picture holds it."""
+    return Port(name, "float", 4, "color", None, None)
+
+
+def _restore(data: bytes, textures: Mapping[str, Texture], tier: Tier, isa: str | None) -> Program:
+    return Program(_native.Program.from_bytes(data), textures).with_tier(tier, isa)

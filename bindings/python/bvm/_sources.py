@@ -1,0 +1,113 @@
+"""Makes programs from files, strings and expressions."""
+
+import json
+import os
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from . import _native
+from ._arrays import flat_numbers
+from ._program import Names, Program, Values, as_names, check_keywords
+from ._texture import Texture
+from .errors import CompileError
+
+File: TypeAlias = str | os.PathLike[str]
+
+# A name that is no function, swizzle, exponent or suffix.
+_VARIABLE = re.compile(r"(?<![\w.])(?!(?:true|false)\b)[A-Za-z_]\w*\b(?!\s*\()")
+# Each type comes before those that it converts to.
+_RESULT_TYPES = [
+    *("int", "uint", "float", "bool"),
+    *(f"{prefix}vec{size}" for size in (2, 3, 4) for prefix in ("i", "u", "", "b")),
+]
+
+
+class Options(TypedDict, total=False):
+    """Choices that are made when compiling."""
+
+    outputs: Names
+    """The only outputs to compute. In a graph, `node.socket` makes one of any node's result."""
+    wrt: Names
+    """Inputs and parameters to differentiate by. Each adds `d(OUTPUT)/d(NAME)` for every float output."""
+    sockets: Values
+    """New values for a graph's unlinked sockets, each named `node.socket`."""
+    nodes: str | Sequence[str]
+    """GLSL whose functions a graph may use as nodes."""
+    common: str
+    """GLSL that is read in front of each file."""
+    defines: Mapping[str, object]
+    """Macros to define."""
+
+
+def load(*files: File | Sequence[File], **options: Unpack[Options]) -> Program:
+    """Reads a graph, with the images that it names, or bytecode, or GLSL files that are linked together."""
+    paths = [Path(path) for item in files for path in ([item] if isinstance(item, str | os.PathLike) else item)]
+    native = _native.Program.load(paths, _native_options(options))
+    named = [(name, kind, paths[0].parent / file, srgb) for name, kind, file, srgb in native.textures() if file]
+    # An image that is absent can still be given to each call.
+    return _program(
+        native, {name: Texture(file, kind=kind, srgb=srgb) for name, kind, file, srgb in named if file.exists()}
+    )
+
+
+def compile(*sources: str | Mapping[str, Any], name: str = "<string>", **options: Unpack[Options]) -> Program:
+    """Compiles a graph, as JSON or as a dictionary, or GLSL strings that are linked together. They can read no file.
+
+    Messages call the source `name`. One that ends in `.vert` makes it a vertex shader.
+    """
+    texts = [source if isinstance(source, str) else json.dumps(source, indent=1, default=_listed) for source in sources]
+    return _program(_native.Program.compile(_named(name, texts), _native_options(options)), {})
+
+
+def expression(text: str, /, *, wrt: Names = (), **types: str) -> Program:
+    """Compiles one GLSL expression, whose output is `value`. Its variables are floats, unless `types` says otherwise.
+
+    A type such as `uniform float` makes a parameter of the variable.
+    """
+    variables = dict.fromkeys(_VARIABLE.findall(text), "float") | types
+    declarations = "".join(
+        f"{'' if ty.startswith('uniform ') else 'in '}{ty} {name}; " for name, ty in variables.items()
+    )
+
+    def source(output: str, statement: str) -> str:
+        return f"{declarations}{output} void main() {{ {statement}(\n#line 1\n{text}\n); }}"
+
+    # GLSL cannot name the type of an expression, so see which output takes it, once it is known to be sound.
+    compile(source("", ""), name="<expression>")
+    for result in _RESULT_TYPES:
+        with suppress(CompileError):
+            compile(typed := source(f"out {result} value;", "value = "))
+            break
+    return compile(typed, name="<expression>", wrt=wrt)
+
+
+def _listed(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a graph cannot hold {value!r}")
+    return value.tolist()
+
+
+def _named(name: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    return [(f"{number}:{name}" if len(texts) > 1 else name, text) for number, text in enumerate(texts, 1)]
+
+
+def _native_options(options: Options) -> dict[str, Any]:
+    check_keywords(options, Options.__annotations__)
+    return {
+        "outputs": as_names(options["outputs"]) if "outputs" in options else None,
+        "wrt": as_names(options.get("wrt", ())),
+        "sockets": flat_numbers(options.get("sockets", {})),
+        "nodes": _named("<nodes>", as_names(options.get("nodes", ()))),
+        "common": options.get("common"),
+        "defines": [(name, str(value)) for name, value in options.get("defines", {}).items()],
+    }
+
+
+def _program(native: _native.Program, textures: Mapping[str, Texture]) -> Program:
+    for warning in native.warnings():
+        warnings.warn(warning, stacklevel=3)
+    return Program(native, textures)

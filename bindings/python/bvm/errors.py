@@ -1,0 +1,17 @@
+"""The exceptions that BVM raises."""
+
+
+class Error(Exception):
+    """The base of them all."""
+
+
+class CompileError(Error):
+    """Source or bytecode was refused. The message is the whole diagnostic."""
+
+
+class ArgumentError(Error, ValueError):
+    """A name, array or value does not suit the program."""
+
+
+class TimedOutError(Error, TimeoutError):
+    """A call passed its `timeout`."""

@@ -1,0 +1,67 @@
+//! `bvm._native`. The Python package converts arguments to the few forms that this takes, and `_native.pyi` lists them.
+
+mod arrays;
+mod bake;
+mod call;
+mod program;
+mod texture;
+
+use pyo3::prelude::*;
+
+pyo3::import_exception!(bvm.errors, ArgumentError);
+pyo3::import_exception!(bvm.errors, CompileError);
+pyo3::import_exception!(bvm.errors, Error);
+pyo3::import_exception!(bvm.errors, TimedOutError);
+
+fn exception(error: impl Into<bvm::Error>) -> PyErr {
+    let error = error.into();
+    let message = error.to_string();
+    match error {
+        bvm::Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
+        bvm::Error::Compile(_) | bvm::Error::Bytecode(_) => CompileError::new_err(message),
+        bvm::Error::TimedOut(_) => TimedOutError::new_err(message),
+        bvm::Error::Jit(_) | bvm::Error::Cancelled => Error::new_err(message),
+        _ => ArgumentError::new_err(message),
+    }
+}
+
+/// The names that Python has for the values of an enum.
+struct Names<T: 'static>(&'static str, &'static [(&'static str, T)]);
+
+impl<T: Copy + PartialEq> Names<T> {
+    fn parse(&self, name: &str) -> PyResult<T> {
+        self.1.iter().find(|entry| entry.0 == name).map(|entry| entry.1).ok_or_else(|| {
+            let known = Vec::from_iter(self.1.iter().map(|entry| entry.0));
+            ArgumentError::new_err(format!("{} must be one of {known:?}, not {name:?}", self.0))
+        })
+    }
+}
+
+/// The name of an enum's variant, in lower case.
+fn name_of(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}
+
+#[pymodule(name = "_native")]
+mod native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{bake::Mesh, program::Program, texture::Texture};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+        crate::call::remember_process();
+        Ok(())
+    }
+
+    #[pyfunction]
+    fn run_command(python: Python, words: Vec<OsString>) -> u8 {
+        python.detach(|| bvm_cli::run(words))
+    }
+}

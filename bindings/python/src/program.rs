@@ -1,0 +1,138 @@
+//! Making and inspecting programs.
+
+use std::path::PathBuf;
+
+use bvm::{JitStatus, Options, Outputs, Port, Source, Tier};
+use pyo3::prelude::*;
+
+use crate::arrays::Buffer;
+use crate::call::{self, FrameArgs, GridArgs, Settings};
+use crate::{ArgumentError, Names, exception, name_of};
+
+const TIERS: Names<Tier> = Names("tier", &[("auto", Tier::Auto), ("interp", Tier::Interpreter), ("jit", Tier::Jit)]);
+
+#[pyclass(frozen, module = "bvm._native")]
+pub struct Program(pub bvm::Program);
+
+/// A name and a text.
+type Text = (String, String);
+/// A port's name, scalar, rows, columns, role, default and range.
+type PortFields = (String, String, u8, u8, String, Option<Vec<u32>>, Option<[f32; 2]>);
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct OptionArgs {
+    outputs: Option<Vec<String>>,
+    wrt: Vec<String>,
+    sockets: Vec<(String, Vec<f64>)>,
+    nodes: Vec<Text>,
+    common: Option<String>,
+    defines: Vec<Text>,
+}
+
+impl From<OptionArgs> for Options {
+    fn from(OptionArgs { outputs, wrt, sockets, nodes, common, defines }: OptionArgs) -> Options {
+        let (outputs, nodes) = (outputs.map_or(Outputs::All, Outputs::Named), sources(nodes));
+        let common = common.map(|text| Source::new("common.glsl", text));
+        Options { outputs, wrt, sockets, nodes, common, defines, ..Options::default() }
+    }
+}
+
+fn sources(texts: Vec<Text>) -> Vec<Source> {
+    texts.into_iter().map(|(name, text)| Source::new(name, text)).collect()
+}
+
+fn make(python: Python, work: impl FnOnce() -> bvm::Result<bvm::Program> + Send) -> PyResult<Program> {
+    python.detach(work).map(Program).map_err(exception)
+}
+
+#[pymethods]
+impl Program {
+    #[staticmethod]
+    fn load(python: Python, paths: Vec<PathBuf>, options: OptionArgs) -> PyResult<Program> {
+        make(python, || bvm::Program::load_with(&paths, &options.into()))
+    }
+
+    #[staticmethod]
+    fn compile(python: Python, texts: Vec<Text>, options: OptionArgs) -> PyResult<Program> {
+        make(python, || bvm::Program::compile(&sources(texts), &options.into()))
+    }
+
+    #[staticmethod]
+    fn from_bytes(python: Python, data: &[u8]) -> PyResult<Program> {
+        make(python, || bvm::Program::from_bytes(data))
+    }
+
+    fn with_tier(&self, python: Python, tier: &str, isa: Option<&str>) -> PyResult<Program> {
+        let tier = TIERS.parse(tier)?;
+        let isa =
+            isa.map(str::parse::<bvm::Isa>).transpose().map_err(|error| ArgumentError::new_err(error.to_string()))?;
+        let program = bvm::Program::with_tier(&self.0, Tier::Auto).map_err(exception)?;
+        make(python, || isa.map_or(Ok(program.clone()), |isa| program.with_isa(isa))?.with_tier(tier))
+    }
+
+    fn specialize(&self, python: Python, params: Vec<(String, Vec<f64>)>) -> PyResult<Program> {
+        make(python, || self.0.specialize(&Vec::from_iter(params.iter().map(|(name, value)| (name.as_str(), value)))))
+    }
+
+    fn select(&self, python: Python, outputs: Vec<String>) -> PyResult<Program> {
+        make(python, || self.0.select(&call::borrowed(&outputs)))
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes()
+    }
+
+    fn disassemble(&self, native: bool) -> PyResult<String> {
+        if native { self.0.native_listing().map_err(exception) } else { Ok(self.0.module().to_string()) }
+    }
+
+    /// The inputs, the parameters and the outputs.
+    fn ports(&self) -> [Vec<PortFields>; 3] {
+        let fields = |Port { name, scalar, rows, columns, role, default, range }| {
+            (name, name_of(scalar), rows, columns, name_of(role), default, range)
+        };
+        [self.0.inputs(), self.0.parameters(), self.0.outputs()]
+            .map(|ports| ports.iter().cloned().map(fields).collect())
+    }
+
+    /// The name, kind, file and sRGB flag of each.
+    fn textures(&self) -> Vec<(String, String, Option<String>, bool)> {
+        self.0.textures().iter().cloned().map(|slot| (slot.name, name_of(slot.kind), slot.file, slot.srgb)).collect()
+    }
+
+    fn reads(&self, input: &str) -> bool {
+        self.0.reads(input)
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.0.warnings().to_vec()
+    }
+
+    fn jit_status(&self) -> String {
+        match self.0.jit_status() {
+            JitStatus::NotCompiled => "not compiled".into(),
+            JitStatus::Compiled { isa, .. } => format!("compiled for {isa}"),
+            JitStatus::Unavailable(reason) => format!("unavailable: {reason}"),
+        }
+    }
+
+    fn eval(&self, python: Python, settings: Settings, inputs: Vec<Buffer>, outputs: Vec<Buffer>) -> PyResult<()> {
+        call::eval(python, &self.0, &settings, &inputs, &outputs)
+    }
+
+    fn grid(
+        &self,
+        python: Python,
+        settings: Settings,
+        grid: GridArgs,
+        inputs: Vec<Buffer>,
+        outputs: Vec<Buffer>,
+    ) -> PyResult<Vec<[f32; 2]>> {
+        call::grid(python, &self.0, &settings, &grid, &inputs, &outputs)
+    }
+
+    fn render(&self, python: Python, settings: Settings, frame: FrameArgs, images: Vec<Buffer>) -> PyResult<()> {
+        call::render(python, &self.0, &settings, &frame, &images)
+    }
+}

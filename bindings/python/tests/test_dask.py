@@ -1,0 +1,52 @@
+import os
+import signal
+
+import bvm
+import bvm.dask
+import dask.array as da
+import numpy as np
+import pytest
+import zarr
+from distributed import Client, LocalCluster, get_worker
+from numpy.testing import assert_array_equal
+
+SHADER = "void mainImage(out vec4 c, vec2 p) { c = sin(p.xyxy * p.yyxx / iResolution.x + iTime); }"
+
+
+def test_blocks_of_any_size_make_the_whole():
+    program, options = bvm.compile(SHADER), {"time": 2, "supersample": 2, "window": (5, 7, 41, 30)}
+    lazy = bvm.dask.render(program, 50, 40, chunks=(16, 9), **options)
+    assert_array_equal(lazy.compute(), program.render(50, 40, **options), strict=True)
+
+
+def test_a_huge_picture_is_lazy():
+    program = bvm.compile(SHADER)
+    corner = bvm.dask.render(program, 65536, 65536, chunks=512)[-3:, -3:].compute()
+    assert_array_equal(corner, program.render(65536, 65536, window=(65533, 65533, 3, 3)))
+    with pytest.raises(bvm.ArgumentError, match="no parameter `typo`"):
+        bvm.dask.render(program, 65536, 65536, params={"typo": 1})
+
+
+def test_eval_broadcasts_and_joins_components():
+    program = bvm.expression("p.zx * k + c", p="vec3", c="uniform float")
+    points, gains = np.arange(90).reshape(5, 6, 3), np.arange(6)
+    lazy = bvm.dask.eval(program, {"p": da.from_array(points, chunks=2), "k": gains}, {"c": 0.5})
+    assert_array_equal(lazy.compute(), program(p=points, k=gains, c=0.5), strict=True)
+
+
+def test_tiles_stream_to_zarr_though_a_worker_is_killed(tmp_path):
+    program, victim = bvm.compile(SHADER), tmp_path / "victim"
+
+    def die_once_midway(tile, block_id):
+        if block_id == (2, 2, 0) and not victim.exists():
+            victim.write_text(get_worker().address)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return tile
+
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+        workers = set(client.nthreads())
+        picture = bvm.dask.render(program, 320, 300, chunks=64)
+        picture.map_blocks(die_once_midway, meta=picture._meta).to_zarr(tmp_path / "map.zarr")
+        assert victim.read_text() in workers - set(client.nthreads())
+    assert zarr.open_array(tmp_path / "map.zarr")[:].tobytes() == program.render(320, 300).tobytes()
