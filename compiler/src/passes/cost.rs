@@ -6,7 +6,7 @@
 use bvm_vm::{Expr, InstKind};
 
 /// An `if` whose two sides cost no more than this together becomes selects.
-pub const FLATTEN_VARYING: u32 = 24;
+pub const FLATTEN_VARYING: u32 = 16;
 /// The same for a condition on which all lanes agree, which is a plain jump.
 pub const FLATTEN_UNIFORM: u32 = 3;
 
@@ -28,7 +28,7 @@ pub const UNROLL_SMALL: usize = 64;
 /// It is unrolled up to this size if...
 pub const UNROLL_MEDIUM: usize = 640;
 /// ...one instruction in this many then folds away, or runs only once for a whole call.
-pub const UNROLL_SAVES_ONE_IN: usize = 12;
+pub const UNROLL_SAVES_ONE_IN: usize = 16;
 /// The same pair again, for loops over lights or particles that spend much of their time on placing them.
 pub const UNROLL_LARGE: usize = 2_400;
 pub const UNROLL_LARGE_SAVES_ONE_IN: usize = 3;
