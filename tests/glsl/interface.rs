@@ -66,6 +66,12 @@ fn shadertoy_uniforms_exist_whether_or_not_they_are_used_or_declared() {
 }
 
 #[test]
+fn main_image_may_be_a_macro() {
+    let function = program("void mainImage(out vec4 O, vec2 u) { O += sin(u.xyxy); }");
+    assert_eq!(crate::render(&program("#define mainImage(O, u) O += sin(u.xyxy) //")), crate::render(&function));
+}
+
+#[test]
 fn main_wins_over_main_image() {
     let source = "void mainImage(out vec4 c, vec2 p) { c = p.xyxy; } void main() { mainImage(gl_FragColor, vec2(1)); }";
     assert_eq!(program(source).dialect(), Dialect::Fragment);
@@ -74,8 +80,8 @@ fn main_wins_over_main_image() {
 #[test]
 fn a_channel_is_the_kind_of_sampler_that_its_first_use_needs() {
     let program = program(
-        "vec4 volume(sampler3D s) { return textureLod(s, vec3(0), 0.); }
-        void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p) + texture(iChannel1, p.xyx) + volume(iChannel3); }",
+        "vec4 volume(vec3 p, sampler3D s) { return textureLod(s, p, 0.); }
+        void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p) + texture(iChannel1, p.xyx) + volume(p.xyx, iChannel3); }",
     );
     let textures: Vec<_> = program.textures().iter().map(|texture| (texture.name.as_str(), texture.kind)).collect();
     let wanted =

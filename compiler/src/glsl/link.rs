@@ -8,7 +8,7 @@ use super::library::Visibility;
 use super::program::{Direction, Effects, FunctionRef, GlobalId, Namespace};
 use super::tree::{Body, Variable};
 use super::types::Ty;
-use super::{Checked, Session};
+use super::{Checked, Reported, Session};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::source::{FileId, Span};
 
@@ -22,7 +22,11 @@ impl Session<'_> {
         let defined: Vec<_> = functions.filter(|&function| self.program[function].definition.is_some()).collect();
         let bodies = defined.iter().filter_map(|&function| self.program[function].body.clone());
         for body in bodies.chain(self.program.initialisers.iter().cloned()).collect::<Vec<_>>() {
-            body.calls.iter().for_each(|&(callee, span)| _ = self.resolve(callee, span));
+            for &(callee, span) in &body.calls {
+                if self.resolve(callee, span).is_err() && self.diagnostics.is_full() {
+                    return Err(Reported);
+                }
+            }
         }
         self.succeeded()?;
         for (function, body) in self.callees_first(defined)? {

@@ -32,6 +32,16 @@ use crate::{Options, Unit};
 use check::Rules;
 use program::Stage;
 
+/// Shadertoy appends its call of `mainImage` to the text, so the shortest shaders define that name as a macro.
+const MAIN_IMAGE_FROM_MACRO: &str = "
+
+#ifdef mainImage
+void shadertoy_call(inout vec4 shadertoy_color) { mainImage(shadertoy_color, gl_FragCoord.xy); }
+#undef mainImage
+void mainImage(out vec4 shadertoy_color, vec2 shadertoy_pixel) { shadertoy_call(shadertoy_color); }
+#endif
+";
+
 /// A failure whose message is already among the diagnostics.
 #[derive(Clone, Copy, Debug)]
 pub struct Reported;
@@ -46,16 +56,9 @@ pub fn compile(
     sources: &mut SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> Checked<FunctionId> {
-    let common = options.common.as_ref().map(|common| sources.add(&common.name, &common.text));
     let mut session = Session::new(sources, unit, diagnostics);
-    let trees: Vec<TranslationUnit> = files.iter().map(|&file| session.parse(file, common, options)).collect();
-    session.succeeded()?;
-
-    let defines = |name: &str| {
-        let is_named = |item: &Item| matches!(item, Item::Function(it, _) if &session.names[it.name.symbol] == name);
-        trees.iter().flat_map(|tree| &tree.items).any(is_named)
-    };
-    session.program.shadertoy = defines("mainImage") && !defines("main");
+    let trees = parse(&mut session, files, options)?;
+    session.program.shadertoy = defines(&session, &trees, "mainImage") && !defines(&session, &trees, "main");
     if files.iter().any(|&file| is_vertex_shader(&session.sources.file(file).name)) {
         session.program.stage = Stage::Vertex;
     }
@@ -70,6 +73,24 @@ pub fn compile(
     let entry = lower::entry(&mut session, main, &outputs)?;
     session.finish()?;
     Ok(entry)
+}
+
+fn parse(session: &mut Session, files: &[FileId], options: &Options) -> Checked<Vec<TranslationUnit>> {
+    let common = options.common.as_ref().map(|common| session.sources.add(&common.name, &common.text));
+    let mut trees: Vec<_> = files.iter().map(|&file| session.parse(file, common, options)).collect();
+    session.succeeded()?;
+    if !defines(session, &trees, "main") && !defines(session, &trees, "mainImage") {
+        let first = session.sources.file(files[0]);
+        let (name, text) = (first.name.clone(), [&first.text, MAIN_IMAGE_FROM_MACRO].concat());
+        let file = session.sources.add(name, &text);
+        trees[0] = session.parse(file, common, options);
+    }
+    session.succeeded().map(|()| trees)
+}
+
+fn defines(session: &Session, trees: &[TranslationUnit], name: &str) -> bool {
+    let is_named = |item: &Item| matches!(item, Item::Function(it, _) if &session.names[it.name.symbol] == name);
+    trees.iter().flat_map(|tree| &tree.items).any(is_named)
 }
 
 fn is_vertex_shader(name: &str) -> bool {

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use super::expressions::Operands;
 use super::overloads::{Call, Candidate, Source};
 use super::{Binding, Checked, Checker};
-use crate::glsl::program::FunctionRef;
+use crate::glsl::library::Visibility;
+use crate::glsl::program::{FunctionRef, GlobalId};
 use crate::glsl::tree::{Expr, ExprId, ExprKind, Primitive, Variable, Write};
 use crate::glsl::types::Ty;
 use crate::source::Span;
@@ -48,9 +49,12 @@ impl Checker<'_, '_> {
             self.session.scopes.lookup(name.symbol).map_while(overload).collect();
         let library = self.session.library_overloads(name.symbol)?;
         let mut types: SmallVec<[Ty; 4]> = values.iter().map(|&value| self.ty(value)).collect();
-        if self.session.program.shadertoy && matches!(types[..], [Ty::Sampler(_), ..]) {
-            let call = Call { name, args, types: &types, declared: &declared, library: &library, span };
-            types[0] = self.infer_channel(values[0], &call);
+        for (position, &value) in values.iter().enumerate() {
+            if let Some(channel) = self.undecided_channel(value) {
+                let call = Call { name, args, types: &types, declared: &declared, library: &library, span };
+                types[position] = self.infer_channel(channel, &call, position);
+                self.body.exprs[value.0 as usize].ty = types[position];
+            }
         }
         let call = Call { name, args, types: &types, declared: &declared, library: &library, span };
         let Candidate { source, signature, .. } = self.choose(&call)?;
@@ -67,7 +71,12 @@ impl Checker<'_, '_> {
             Source::Declared(function) => function,
             Source::Library(overload, shape) => {
                 let function = self.session.instance(overload, shape);
-                return Ok(self.call_library(function, &call, values, signature.result));
+                let result = self.call_library(function, &call, values, signature.result);
+                // BVM's additions may be too long to run while compiling.
+                if matches!(overload.visibility(), Visibility::Addition) {
+                    return Ok(self.effect(self.body[result].kind, signature.result));
+                }
+                return Ok(result);
             }
         };
         self.body.calls.push((function, name.span));
@@ -93,19 +102,21 @@ impl Checker<'_, '_> {
         self.derive(ExprKind::Call(function, list), ty, &values, Expr::COSTLY.into())
     }
 
-    /// Shadertoy declares a channel to suit the image bound to it. Here its first use decides, and this is its type.
-    fn infer_channel(&mut self, sampler: ExprId, call: &Call) -> Ty {
-        let Some(Variable::Global(id)) = self.body.root(sampler) else { return call.types[0] };
-        if !std::mem::take(&mut self.session.program[id].undecided) {
-            return call.types[0];
-        }
+    fn undecided_channel(&self, value: ExprId) -> Option<GlobalId> {
+        let ExprKind::Variable(Variable::Global(id)) = self.body[value].kind else { return None };
+        self.session.program[id].undecided.then_some(id)
+    }
+
+    /// Shadertoy declares a channel to suit the image bound to it. Here the first call that takes it decides its type.
+    fn infer_channel(&mut self, channel: GlobalId, call: &Call, position: usize) -> Ty {
         let fits = |&ty: &Ty| {
-            let types = [&[ty], &call.types[1..]].concat();
+            let types = [&call.types[..position], &[ty], &call.types[position + 1..]].concat();
             !self.candidates(&Call { types: &types, ..*call }).is_empty()
         };
         let kinds = [TextureKind::Flat, TextureKind::Cube, TextureKind::Volume];
-        let ty = kinds.into_iter().map(Ty::Sampler).find(fits).unwrap_or(call.types[0]);
-        (self.session.program[id].ty, self.body.exprs[sampler.0 as usize].ty) = (ty, ty);
+        let ty = kinds.into_iter().map(Ty::Sampler).find(fits).unwrap_or(call.types[position]);
+        let channel = &mut self.session.program[channel];
+        (channel.ty, channel.undecided) = (ty, false);
         ty
     }
 }

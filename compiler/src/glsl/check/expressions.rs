@@ -3,7 +3,7 @@
 use bvm_vm::{Scalar, Word};
 use smallvec::SmallVec;
 
-use super::{Binding, Checked, Checker};
+use super::{Binding, Checked, Checker, Reported};
 use crate::diagnostic::Diagnostic;
 use crate::glsl::lower;
 use crate::glsl::tree::{ConstantId, Expr, ExprId, ExprKind, Usage, Variable};
@@ -16,6 +16,9 @@ pub type Operands = SmallVec<[ExprId; 4]>;
 
 impl Checker<'_, '_> {
     pub(super) fn expression(&mut self, expr: &ast::Expr) -> Checked<ExprId> {
+        if self.session.diagnostics.is_full() {
+            return Err(Reported);
+        }
         let span = expr.span;
         match &expr.kind {
             ast::ExprKind::Bool(truth) => Ok(self.literal(Ty::BOOL, truth.to_word())),
@@ -40,7 +43,7 @@ impl Checker<'_, '_> {
     /// Checks every one, even after one has failed.
     pub(super) fn expressions(&mut self, exprs: &[ast::Expr]) -> Checked<Operands> {
         let checked: Operands = exprs.iter().filter_map(|expr| self.expression(expr).ok()).collect();
-        if checked.len() == exprs.len() { Ok(checked) } else { Err(super::Reported) }
+        if checked.len() == exprs.len() { Ok(checked) } else { Err(Reported) }
     }
 
     pub(super) fn literal(&mut self, ty: Ty, word: u32) -> ExprId {

@@ -19,11 +19,17 @@ const MAX_UNROLLED_CLEAR: u32 = 32;
 /// plain array's elements has an array to itself, and an index needs no arithmetic.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Memory {
-    /// A global's number, or a number past those.
-    id: u32,
+    owner: Owner,
     name: Option<Symbol>,
     width: u32,
     stride: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Global(GlobalId),
+    /// Locals are numbered across all functions.
+    Local(u32),
 }
 
 /// One of the module's arrays, by what it holds.
@@ -51,9 +57,9 @@ pub fn stored(ty: Type) -> Type {
 }
 
 impl Lowerer<'_, '_> {
-    pub(super) fn memory(&self, id: u32, name: Option<Symbol>, ty: Ty) -> Memory {
+    pub(super) fn memory(&self, owner: Owner, name: Option<Symbol>, ty: Ty) -> Memory {
         let contents = self.session.program.types.contents(ty);
-        Memory { id, name, width: contents.width, stride: contents.stride }
+        Memory { owner, name, width: contents.width, stride: contents.stride }
     }
 
     pub(super) fn clear(&mut self, memory: Memory, ty: Ty) -> Checked<()> {

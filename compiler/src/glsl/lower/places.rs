@@ -6,7 +6,7 @@
 use bvm_vm::{Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::arrays::{Memory, stored};
+use super::arrays::{Memory, Owner, stored};
 use super::{Checked, Lowerer};
 use crate::Values;
 use crate::glsl::program::{GlobalId, GlobalKind, Slot};
@@ -77,8 +77,7 @@ impl Lowerer<'_, '_> {
         let is_new = self.locals[id.0 as usize].is_none();
         if is_new && self.session.program.needs_memory(local.ty, local.usage) {
             self.session.lowered.memories += 1;
-            let number = self.session.program.globals.len() as u32 + self.session.lowered.memories;
-            let memory = self.memory(number, local.name, local.ty);
+            let memory = self.memory(Owner::Local(self.session.lowered.memories), local.name, local.ty);
             self.locals[id.0 as usize] = Some(Home::Memory(memory));
             if values.is_none() {
                 return self.clear(memory, local.ty);
@@ -109,7 +108,7 @@ impl Lowerer<'_, '_> {
         let home = match (global.kind, self.globals.binary_search_by_key(&id, |&(id, _)| id)) {
             (GlobalKind::Input | GlobalKind::Uniform, _) => Home::Given(id),
             (_, Ok(position)) => Home::Slots(self.globals[position].1),
-            _ if global.usage.written => Home::Memory(self.memory(id.0, Some(global.name), global.ty)),
+            _ if global.usage.written => Home::Memory(self.memory(Owner::Global(id), Some(global.name), global.ty)),
             _ => global.initial.map_or(Home::Zero, Home::Constant),
         };
         Some(Place::new(home, global.ty))
@@ -175,9 +174,13 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn read(&mut self, place: &Place) -> Checked<Values> {
         if let (Home::Slots(first), []) = (place.home, &place.subscripts[..]) {
-            let width = self.width(place.ty);
-            self.spend(width as usize)?;
-            return Ok((0..width).map(|scalar| self.slots[(first + place.position(scalar)) as usize]).collect());
+            let width = self.width(place.ty) as usize;
+            self.spend(width)?;
+            let slots = &self.slots[(first + place.offset) as usize..];
+            return Ok(match place.swizzle {
+                Some(swizzle) => swizzle.components().iter().map(|&component| slots[usize::from(component)]).collect(),
+                None => Values::from_slice(&slots[..width]),
+            });
         }
         let types = self.types(place.ty)?.into_iter().zip(0..);
         types.map(|(ty, scalar)| self.load(place.home, place.position(scalar), ty, &place.subscripts)).collect()
