@@ -159,7 +159,7 @@ impl Call {
         let is_read = &self.program.interface().is_read;
         self.buffers.lattice.slots.retain(|&(slot, _)| is_read[slot]);
         self.forget_prepared();
-        let result = self.run(Tiling::Picture { width, height }, numbering);
+        let result = self.run(Tiling::picture(width, height), numbering);
         self.forget_prepared();
         result
     }

@@ -31,11 +31,10 @@ impl Job<'_> {
         let passes = self.lattice.map_or(1, |lattice| lattice.supersample.pow(2));
         for pass in 0..passes {
             let kernel = worker.prepare(self, pace, || (self.tiling.len() - index).saturating_mul(passes) - pass)?;
-            let columns = worker.inputs(self, tile.len());
-            self.generate_inputs(&tile, pass, columns);
+            self.generate_inputs(&tile, pass, passes, worker);
             for input in self.inputs {
                 // SAFETY: the job's memory holds the tile, and tiles do not overlap.
-                unsafe { input.gather(&tile, columns) };
+                unsafe { input.gather(&tile, &mut worker.workspace.inputs) };
             }
             worker.run(self, kernel, tile.len(), pace)?;
             for output in self.outputs {
@@ -52,9 +51,12 @@ impl Job<'_> {
     }
 
     #[inline(always)]
-    fn generate_inputs(&self, tile: &Tile, pass: usize, columns: &mut [Column]) {
+    fn generate_inputs(&self, tile: &Tile, pass: usize, passes: usize, worker: &mut Worker) {
+        worker.hold_inputs(self, tile.len());
+        let columns = &mut worker.workspace.inputs;
         if let Some(lattice) = self.lattice {
-            lattice.fill(tile, pass, columns);
+            let is_level = worker.last_tile.replace(*tile).is_some_and(|last| last.is_level_with(tile));
+            lattice.fill(*tile, pass, is_level && passes == 1, columns);
         }
         if let Some((slot, first, row_step)) = self.numbering {
             number_samples(tile, first, row_step, &mut columns[slot]);

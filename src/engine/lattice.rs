@@ -2,8 +2,8 @@
 
 use bvm_vm::Column;
 
-use super::memory::vectorised;
 use super::tiles::Tile;
+use super::vectors::vectorised;
 
 /// A direction of a grid.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,22 +48,18 @@ impl Lattice {
         &table[position * len..][..len]
     }
 
-    pub(super) fn fill(&self, tile: &Tile, pass: usize, inputs: &mut [Column]) {
+    /// Fills the coordinates of a tile. Along a strip only x changes, so the others may be there already.
+    pub(super) fn fill(&self, tile: Tile, pass: usize, only_x: bool, inputs: &mut [Column]) {
         for &(slot, axis) in &self.slots {
             let (Column(words), table) = (&mut inputs[slot], self.table(axis, pass));
-            vectorised(
-                #[inline(always)]
-                || match axis {
-                    Axis::X => tile.for_each_run(
-                        #[inline(always)]
-                        |run| words[run.lane..][..run.len].copy_from_slice(&table[run.x..][..run.len]),
-                    ),
-                    Axis::Y | Axis::Z => tile.for_each_run(
-                        #[inline(always)]
-                        |run| words[run.lane..][..run.len].fill(table[run.y]),
-                    ),
-                },
-            );
+            match axis {
+                Axis::X => vectorised(
+                    #[inline(always)]
+                    move |_| tile.fill_by_column(words, table),
+                ),
+                Axis::Y | Axis::Z if only_x => {}
+                Axis::Y | Axis::Z => tile.for_each_run(|run| words[run.lane..][..run.len].fill(table[run.y])),
+            }
         }
     }
 }

@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use std::array;
 use std::slice;
 
 use bvm_vm::{Column, Scalar};
 
 use super::tiles::Tile;
+use super::vectors::{deinterleave, vectorised};
 
 /// Below this many samples, setting up a vector loop costs more than it saves.
 const SHORT: usize = 8;
@@ -67,7 +67,7 @@ impl Strided {
         let columns = columns.first_chunk_mut::<WIDTH>().expect("one column for each component");
         vectorised(
             #[inline(always)]
-            || {
+            |_| {
                 tile.for_each_run(
                     #[inline(always)]
                     |run| {
@@ -130,16 +130,17 @@ impl Strided {
         columns: [&Column; WIDTH],
         combine: impl Fn(u32, u32) -> u32 + Copy,
     ) {
-        let this = *self;
+        // Copies, which the compiler knows that no store changes.
+        let (this, tile) = (*self, *tile);
         vectorised(
             #[inline(always)]
-            move || {
+            move |vectors| {
                 tile.for_each_run(
                     #[inline(always)]
                     |run| {
                         // SAFETY: a run's samples are the tile's, and packed samples are adjacent.
                         let samples = unsafe { slice::from_raw_parts_mut(this.address(run.sample, 0).cast(), run.len) };
-                        interleave(columns.map(|column| &column.0[run.lane..][..run.len]), samples, combine);
+                        vectors.interleave(columns.map(|column| &column.0[run.lane..][..run.len]), samples, combine);
                     },
                 );
             },
@@ -148,15 +149,16 @@ impl Strided {
 
     #[inline(always)]
     unsafe fn scatter_strided(&self, tile: &Tile, columns: &[Column]) {
+        let (this, tile) = (*self, *tile);
         for (component, Column(words)) in columns.iter().enumerate() {
             tile.for_each_run(
                 #[inline(always)]
                 |run| {
                     let lanes = &words[run.lane..][..run.len];
-                    let first = self.address(run.sample, component);
+                    let first = this.address(run.sample, component);
                     // SAFETY: a run's samples are the tile's.
                     unsafe {
-                        match self.sample_stride {
+                        match this.sample_stride {
                             _ if run.len == 1 => *first = lanes[0],
                             1 => first.copy_from_nonoverlapping(lanes.as_ptr(), run.len),
                             stride => (0..).zip(lanes).for_each(|(i, lane)| *first.offset(i * stride) = *lane),
@@ -166,39 +168,4 @@ impl Strided {
             );
         }
     }
-}
-
-#[inline(always)]
-fn deinterleave<const WIDTH: usize>(samples: &[[u32; WIDTH]], mut columns: [&mut [u32]; WIDTH]) {
-    for (lane, sample) in samples.iter().enumerate() {
-        for (column, &word) in columns.iter_mut().zip(sample) {
-            column[lane] = word;
-        }
-    }
-}
-
-#[inline(always)]
-fn interleave<const WIDTH: usize>(
-    columns: [&[u32]; WIDTH],
-    samples: &mut [[u32; WIDTH]],
-    combine: impl Fn(u32, u32) -> u32,
-) {
-    for (lane, sample) in samples.iter_mut().enumerate() {
-        *sample = array::from_fn(|component| combine(sample[component], columns[component][lane]));
-    }
-}
-
-/// Runs `work`, which must be inlined, with vectors wider than the target's baseline if the CPU has them.
-#[inline(always)]
-pub(super) fn vectorised(work: impl FnOnce()) {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2(work: impl FnOnce()) {
-            work();
-        }
-        // SAFETY: the CPU has AVX2.
-        return unsafe { with_avx2(work) };
-    }
-    work();
 }

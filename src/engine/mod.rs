@@ -10,6 +10,7 @@ mod memory;
 mod pixels;
 mod tasks;
 mod tiles;
+mod vectors;
 mod worker;
 
 pub(crate) use job::Job;

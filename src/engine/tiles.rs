@@ -7,7 +7,7 @@ const BLOCK: usize = 8;
 const BLOCKS_PER_TILE: usize = TILE / (BLOCK * BLOCK);
 
 /// Equal blocks of samples, side by side. Lanes go along a block's rows, then down it, then on to the next block.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Tile {
     pub x: usize,
     pub y: usize,
@@ -35,11 +35,32 @@ impl Tile {
         self.block_width * self.rows * self.blocks
     }
 
+    /// Whether each lane has the row that it has in `other`.
+    pub fn is_level_with(&self, other: &Tile) -> bool {
+        *self == Tile { x: self.x, ..*other }
+    }
+
+    /// Gives each lane the entry of `table` for its column.
+    #[inline(always)]
+    pub fn fill_by_column(&self, lanes: &mut [u32; TILE], table: &[u32]) {
+        if self.is_inner() {
+            let blocks = lanes.as_chunks_mut::<BLOCK>().0.as_chunks_mut::<BLOCK>().0;
+            blocks.iter_mut().zip(table[self.x..].as_chunks().0).for_each(|(block, &row)| *block = [row; BLOCK]);
+        } else {
+            self.visit_runs(&mut |run| lanes[run.lane..][..run.len].copy_from_slice(&table[run.x..][..run.len]));
+        }
+    }
+
+    #[inline(always)]
+    fn is_inner(&self) -> bool {
+        (self.block_width, self.rows, self.blocks) == (BLOCK, BLOCK, BLOCKS_PER_TILE)
+    }
+
     /// Visits every run. The shape of a picture's inner tiles is made a constant, so that `visit` becomes a few
     /// vector moves.
     #[inline(always)]
     pub fn for_each_run(&self, mut visit: impl FnMut(Run)) {
-        if (self.block_width, self.rows, self.blocks) == (BLOCK, BLOCK, BLOCKS_PER_TILE) {
+        if self.is_inner() {
             Tile { block_width: BLOCK, rows: BLOCK, blocks: BLOCKS_PER_TILE, ..*self }.visit_runs(&mut visit);
         } else {
             self.visit_runs(&mut visit);
@@ -64,16 +85,21 @@ pub(crate) enum Tiling {
     /// This many samples, in order.
     List(usize),
     /// Strips of square blocks, and then the columns that are left over at the right.
-    Picture { width: usize, height: usize },
+    Picture { width: usize, height: usize, strips: Strips },
 }
 
 impl Tiling {
+    pub fn picture(width: usize, height: usize) -> Tiling {
+        let blocks = if height >= BLOCK { BLOCKS_PER_TILE } else { TILE / BLOCK / height.max(1) };
+        let across = (width / BLOCK).div_ceil(blocks);
+        Tiling::Picture { width, height, strips: Strips { blocks, across, tiles: across * height.div_ceil(BLOCK) } }
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         match self {
             Tiling::List(count) => count.div_ceil(TILE),
-            Tiling::Picture { width, height } => {
-                let strips = Strips::new(width, height);
+            Tiling::Picture { width, height, strips } => {
                 strips.tiles + TILE.checked_div(width % BLOCK).map_or(0, |rows| height.div_ceil(rows))
             }
         }
@@ -86,8 +112,7 @@ impl Tiling {
                 let x = index * TILE;
                 Tile { x, y: 0, block_width: TILE.min(count - x), rows: 1, blocks: 1, pitch: count }
             }
-            Tiling::Picture { width, height } => {
-                let strips = Strips::new(width, height);
+            Tiling::Picture { width, height, strips } => {
                 if index < strips.tiles {
                     let (y, block) = (index / strips.across * BLOCK, index % strips.across * strips.blocks);
                     let (rows, blocks) = (BLOCK.min(height - y), strips.blocks.min(width / BLOCK - block));
@@ -102,21 +127,13 @@ impl Tiling {
     }
 }
 
-struct Strips {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strips {
     /// Blocks in a tile. A picture that is lower than a block gets more, to keep its tiles full.
     blocks: usize,
     /// Tiles in a strip.
     across: usize,
     tiles: usize,
-}
-
-impl Strips {
-    #[inline]
-    fn new(width: usize, height: usize) -> Strips {
-        let blocks = if height >= BLOCK { BLOCKS_PER_TILE } else { TILE / BLOCK / height.max(1) };
-        let across = (width / BLOCK).div_ceil(blocks);
-        Strips { blocks, across, tiles: across * height.div_ceil(BLOCK) }
-    }
 }
 
 #[cfg(test)]
@@ -144,7 +161,7 @@ mod tests {
         }
         for width in (0..42).chain([300]) {
             for height in (0..18).chain([300]) {
-                let visits = visits(Tiling::Picture { width, height }, width * height);
+                let visits = visits(Tiling::picture(width, height), width * height);
                 assert!(visits.iter().all(|&count| count == 1), "{width} × {height}");
             }
         }
@@ -152,7 +169,7 @@ mod tests {
 
     #[test]
     fn sixty_four_lanes_are_a_square() {
-        Tiling::Picture { width: 640, height: 360 }.tile(0).for_each_run(|run| {
+        Tiling::picture(640, 360).tile(0).for_each_run(|run| {
             assert_eq!((run.x, run.y), (run.lane / 64 * 8, run.lane % 64 / 8));
         });
     }

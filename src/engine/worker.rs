@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use bvm_vm::{Cancelled, Column, Kernel, Workspace};
 use bytemuck::Zeroable;
 
+use super::tiles::Tile;
 use super::{Job, Strided, pixels};
 use crate::Program;
 use crate::tiering::Stage;
@@ -20,6 +21,8 @@ pub(crate) struct Worker {
     prepared: Option<Stage>,
     /// How many lanes of the input columns hold the job's constant inputs.
     held_lanes: usize,
+    /// The tile whose coordinates the input columns hold.
+    pub(super) last_tile: Option<Tile>,
 }
 
 /// What one thread has interpreted of the current call.
@@ -38,12 +41,12 @@ impl Worker {
         let columns = |count| vec![Column::zeroed(); count];
         let (inputs, outputs) = (columns(interface.inputs.defaults.len()), columns(interface.outputs.defaults.len()));
         let workspace = Workspace { inputs, outputs, scratch: Vec::new() };
-        Worker { workspace, spare: Vec::new(), ranges: Vec::new(), prepared: None, held_lanes: 0 }
+        Worker { workspace, spare: Vec::new(), ranges: Vec::new(), prepared: None, held_lanes: 0, last_tile: None }
     }
 
     /// Drops what was worked out from the parameters, textures and constant inputs.
     pub fn forget(&mut self) {
-        (self.prepared, self.held_lanes) = (None, 0);
+        (self.prepared, self.held_lanes, self.last_tile) = (None, 0, None);
     }
 
     /// Picks the kernel for the next run, compiling it if the time has come, and makes it ready.
@@ -65,15 +68,14 @@ impl Worker {
         Ok(kernel)
     }
 
-    /// The input columns, with the constant ones filled for `count` samples.
+    /// Sees that the constant inputs are filled for `count` samples.
     #[inline(always)]
-    pub(super) fn inputs(&mut self, job: &Job, count: usize) -> &mut [Column] {
+    pub(super) fn hold_inputs(&mut self, job: &Job, count: usize) {
         if self.held_lanes < count {
             let slots = self.workspace.inputs.iter_mut().zip(job.held).zip(&job.program.interface().is_read);
             slots.filter(|(_, is_read)| **is_read).for_each(|((column, &word), _)| column.0[..count].fill(word));
         }
         self.held_lanes = count;
-        &mut self.workspace.inputs
     }
 
     #[inline(always)]

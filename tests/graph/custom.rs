@@ -31,7 +31,9 @@ fn with_nodes(text: &str) -> Options {
 
 #[test]
 fn a_registered_function_is_a_node_type() {
-    let value = |node, from| eval(&compile_with(&graph(json!({"n": node}), "float", from), &with_nodes(NODES)), &[[0.3, 1.0, 2.0]]);
+    let value = |node, from| {
+        eval(&compile_with(&graph(json!({"n": node}), "float", from), &with_nodes(NODES)), &[[0.3, 1.0, 2.0]])
+    };
     assert_near(&value(json!({"type": "terrace"}), "n.height"), &[0.25], 0.0);
     assert_near(&value(json!({"type": "terrace", "options": {"edge": "soft"}}), "n.height"), &[0.275], 1e-6);
     let split = json!({"type": "split", "inputs": {"v": "position", "negate": true}});
@@ -57,7 +59,11 @@ fn a_function_that_cannot_be_a_node_is_refused() {
 #[test]
 fn scripts_are_read_through_the_loader_and_kept_apart() {
     let script = |file, x| json!({"type": "script", "options": {"file": file, "function": "f"}, "inputs": {"x": x}});
-    let graph = graph(json!({"a": script("add.glsl", "position"), "b": script("double.glsl", "a.result")}), "float", "b.result");
+    let graph = graph(
+        json!({"a": script("add.glsl", "position"), "b": script("double.glsl", "a.result")}),
+        "float",
+        "b.result",
+    );
     let loader = |path: &Path| {
         Ok(format!("float f(float x) {{ return x + {}; }}", if path == Path::new("add.glsl") { "1.0" } else { "x" }))
     };

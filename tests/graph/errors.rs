@@ -93,7 +93,8 @@ fn a_cycle_is_shown_with_its_path() {
 
 /// Groups `g0` to `g{depth}`, each of which chains `calls` nodes of type `ty` that use the next.
 fn nested(depth: usize, ty: &str, calls: usize) -> Value {
-    let call = |level: usize, x: &str| json!({"type": ty, "options": {"group": format!("g{level}")}, "inputs": {"x": x}});
+    let call =
+        |level: usize, x: &str| json!({"type": ty, "options": {"group": format!("g{level}")}, "inputs": {"x": x}});
     let group = |level: usize| {
         let link = |call: usize| if call == 0 { "x".to_owned() } else { format!("n{}.x", call - 1) };
         let count = if level == depth { 0 } else { calls };
@@ -117,7 +118,8 @@ fn growth_is_refused_by_a_stated_limit() {
 
 #[test]
 fn sockets_can_be_set_and_read_by_name() {
-    let graph = graph(json!({"a": math("add", "position", 1), "b": math("multiply", "a.value", 2)}), "float", "b.value");
+    let graph =
+        graph(json!({"a": math("add", "position", 1), "b": math("multiply", "a.value", 2)}), "float", "b.value");
     let setting = |name: &str| Options { sockets: vec![(name.into(), vec![5.0])], ..Options::default() };
     assert_near(&eval(&compile_with(&graph, &setting("a.value_2")), &[[1.0; 3]]), &[12.0], 0.0);
     assert_refused_with(&graph.to_string(), &setting("b.value"), &["linked to `a.value`"]);

@@ -80,7 +80,8 @@ fn spectrum(program: &Program) -> Vec<([f64; 2], f64)> {
         })
     };
     let frequency = |bin: usize| (bin as f64 - if bin > SIDE / 2 { SIDE as f64 } else { 0.0 }) / TILE;
-    let mut power: Vec<_> = (0..SIDE * SIDE / 2).map(|it| ([frequency(it / SIDE), frequency(it % SIDE)], 0.0)).collect();
+    let mut power: Vec<_> =
+        (0..SIDE * SIDE / 2).map(|it| ([frequency(it / SIDE), frequency(it % SIDE)], 0.0)).collect();
     for seed in 0..32 {
         let values = eval_with(program, "y", &points, |call| call.set("seed", seed).unwrap());
         let values: Vec<_> = values.into_iter().map(|value| (f64::from(value), 0.0)).collect();
@@ -102,7 +103,8 @@ fn average(spectrum: &[([f64; 2], f64)], of: impl Fn(f64, f64) -> f64) -> f32 {
 
 #[test]
 fn anisotropic_power_is_a_blob_at_the_wave_vector() {
-    let inputs = json!({"period": TILE, "seed": "seed", "frequency": 2, "bandwidth": 1.2, "orientation": 0.6f64.asin()});
+    let inputs =
+        json!({"period": TILE, "seed": "seed", "frequency": 2, "bandwidth": 1.2, "orientation": 0.6f64.asin()});
     let power = spectrum(&noise("2d", "anisotropic", inputs));
     assert_near(&[average(&power, |x, _| x), average(&power, |_, y| y)], &[1.6, 1.2], 0.03);
     let deviation = average(&power, |x, y| 0.5 * ((x - 1.6).powi(2) + (y - 1.2).powi(2))).sqrt();
@@ -115,13 +117,15 @@ fn isotropic_power_is_a_level_ring() {
     let ring = |bin: usize| average(&power, |x, y| f64::from((x.hypot(y) * TILE).round() == bin as f64)) / bin as f32;
     let peak = (1..SIDE / 2).max_by(|&a, &b| ring(a).total_cmp(&ring(b))).unwrap();
     assert!(peak.abs_diff(2 * TILE as usize) <= 1, "the peak is in bin {peak}");
-    let sectors = [-2.0, -1.0, 0.0, 1.0].map(|sector| average(&power, |x, y| f64::from((y.atan2(x) * 4.0 / PI).floor() == sector)));
+    let sectors = [-2.0, -1.0, 0.0, 1.0]
+        .map(|sector| average(&power, |x, y| f64::from((y.atan2(x) * 4.0 / PI).floor() == sector)));
     assert_near(&sectors, &[0.25; 4], 0.04);
 }
 
 #[test]
 fn a_periodic_noise_repeats_exactly() {
-    let points: Vec<_> = Random(2).points(500, 8.0).iter().map(|it| it.map(|x| (x * 1024.0).round() / 1024.0)).collect();
+    let points: Vec<_> =
+        Random(2).points(500, 8.0).iter().map(|it| it.map(|x| (x * 1024.0).round() / 1024.0)).collect();
     let moved: Vec<_> = points.iter().map(|&[x, y, z]| [x + 4.0, y - 16.0, z + 0.5]).collect();
     for dimensions in ["2d", "3d"] {
         let program = noise(dimensions, "isotropic", json!({"period": [4, 8, 0.5]}));
@@ -165,8 +169,15 @@ fn the_gradient_agrees_with_central_differences() {
 }
 
 /// The mean of unfiltered samples at these offsets, in pixels, around each point.
-fn supersampled(program: &Program, output: &str, points: &[[f32; 3]], [dx, dy]: Footprint, offsets: &[[f32; 2]]) -> Vec<f32> {
-    let around = |&point: &[f32; 3]| offsets.iter().map(move |[u, v]| [0, 1, 2].map(|it| point[it] + u * dx[it] + v * dy[it]));
+fn supersampled(
+    program: &Program,
+    output: &str,
+    points: &[[f32; 3]],
+    [dx, dy]: Footprint,
+    offsets: &[[f32; 2]],
+) -> Vec<f32> {
+    let around =
+        |&point: &[f32; 3]| offsets.iter().map(move |[u, v]| [0, 1, 2].map(|it| point[it] + u * dx[it] + v * dy[it]));
     let samples: Vec<_> = points.iter().flat_map(around).collect();
     eval_with(program, output, &samples, |_| {}).chunks(offsets.len()).map(mean).collect()
 }
@@ -181,8 +192,9 @@ fn filtering_agrees_with_supersampling() {
     let tilted = [[0.2, 0.0, 0.15], [0.0, 0.15, -0.2]];
     for (ty, inputs, middle) in [("gabor_noise", json!({}), 0.0), ("gabor_texture", json!({"anisotropy": 0}), 0.5)] {
         for (dimensions, footprints) in [("2d", &[round, stretched_and_turned, flat][..]), ("3d", &[tilted])] {
-            let [plain, filtered] = [false, true]
-                .map(|filter| compile(&noise_graph(ty, json!({"gabor_type": dimensions, "filter": filter}), inputs.clone())));
+            let [plain, filtered] = [false, true].map(|filter| {
+                compile(&noise_graph(ty, json!({"gabor_type": dimensions, "filter": filter}), inputs.clone()))
+            });
             let unfiltered = eval(&plain, &points);
             for footprint in footprints {
                 let truth = supersampled(&plain, "y", &points, *footprint, &offsets);
@@ -201,7 +213,9 @@ fn filtering_agrees_with_supersampling() {
 #[test]
 fn on_a_receding_plane_one_filtered_sample_beats_sixteen_unfiltered_ones() {
     let outputs = Outputs::Named(vec!["filtered.value".into(), "unfiltered.value".into()]);
-    let program = try_compile(include_str!("../../examples/gabor_plane.json"), &Options { outputs, ..Options::default() }).unwrap();
+    let program =
+        try_compile(include_str!("../../examples/gabor_plane.json"), &Options { outputs, ..Options::default() })
+            .unwrap();
     const PIXEL: f32 = 1.0 / 512.0;
     let footprint = [[PIXEL, 0.0, 0.0], [0.0, PIXEL, 0.0]];
     let mut random = Random(5);

@@ -25,7 +25,8 @@ fn check(program: &Program, case: &Value) {
         call.set(name, &scalars(value)[..]).unwrap();
     }
     let word = |name, x: f64| if is_float(program.inputs(), name) { (x as f32).to_bits() } else { x as i32 as u32 };
-    let given: Vec<Vec<u32>> = inputs.iter().map(|(name, it)| scalars(it).into_iter().map(|x| word(name, x)).collect()).collect();
+    let given: Vec<Vec<u32>> =
+        inputs.iter().map(|(name, it)| scalars(it).into_iter().map(|x| word(name, x)).collect()).collect();
     let mut got: Vec<Vec<u32>> = outputs.values().map(|column| vec![0; scalars(column).len()]).collect();
     let count = outputs.values().next().unwrap().as_array().unwrap().len();
     let mut columns: Vec<_> = got.iter_mut().map(|words| Output::words(words)).collect();

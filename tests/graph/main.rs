@@ -38,7 +38,8 @@ fn eval_with(program: &Program, output: &str, points: &[[f32; 3]], prepare: impl
     let mut call = program.call(&["position"], &[output]).unwrap();
     prepare(&mut call);
     let mut values = vec![0.0f32; width * points.len()];
-    call.eval(points.len(), &[Input::new(points)], &mut [Output::words(bytemuck::cast_slice_mut(&mut values))]).unwrap();
+    call.eval(points.len(), &[Input::new(points)], &mut [Output::words(bytemuck::cast_slice_mut(&mut values))])
+        .unwrap();
     values
 }
 

@@ -40,11 +40,23 @@ fn noise(scale: impl Into<Value>) -> Value {
 #[test]
 fn what_one_side_needs_is_inside_a_branch() {
     let choosers = [
-        ("output", json!({"type": "switch", "options": {"input_type": "float"}, "inputs": {"switch": "position", "true": "costly.factor"}})),
-        ("output", json!({"type": "index_switch", "options": {"data_type": "float"}, "inputs": {"index": "position", "1": "costly.factor"}})),
+        (
+            "output",
+            json!({"type": "switch", "options": {"input_type": "float"}, "inputs": {"switch": "position", "true": "costly.factor"}}),
+        ),
+        (
+            "output",
+            json!({"type": "index_switch", "options": {"data_type": "float"}, "inputs": {"index": "position", "1": "costly.factor"}}),
+        ),
         ("result", json!({"type": "mix", "inputs": {"factor": "position", "a": "costly.factor"}})),
-        ("result", json!({"type": "mix", "options": {"data_type": "rgba"}, "inputs": {"factor": "position", "a": "costly.color"}})),
-        ("color", json!({"type": "mix_legacy", "options": {"blend_type": "add"}, "inputs": {"factor": "position", "color2": "costly.color"}})),
+        (
+            "result",
+            json!({"type": "mix", "options": {"data_type": "rgba"}, "inputs": {"factor": "position", "a": "costly.color"}}),
+        ),
+        (
+            "color",
+            json!({"type": "mix_legacy", "options": {"blend_type": "add"}, "inputs": {"factor": "position", "color2": "costly.color"}}),
+        ),
     ];
     for (socket, chooser) in choosers {
         let mut graph = graph(json!({"costly": noise(5), "chooser": chooser}), "color", &format!("chooser.{socket}"));
@@ -85,10 +97,13 @@ fn a_mixed_colour_has_the_alpha_of_a_even_at_one() {
 #[test]
 fn one_output_of_five_costs_only_its_own_nodes() {
     let types = ["noise_texture", "voronoi_texture", "wave_texture", "magic_texture", "brick_texture"];
-    let mut all = graph(types.into_iter().map(|ty| (ty, json!({"type": ty}))).collect(), "color", "magic_texture.color");
+    let mut all =
+        graph(types.into_iter().map(|ty| (ty, json!({"type": ty}))).collect(), "color", "magic_texture.color");
     let alone = compile(&all);
-    all["outputs"] = types.into_iter().map(|ty| (ty, json!({"type": "color", "from": format!("{ty}.color")}))).collect();
-    let chosen = compile_with(&all, &Options { outputs: Outputs::Named(vec!["magic_texture".into()]), ..Options::default() });
+    all["outputs"] =
+        types.into_iter().map(|ty| (ty, json!({"type": "color", "from": format!("{ty}.color")}))).collect();
+    let chosen =
+        compile_with(&all, &Options { outputs: Outputs::Named(vec!["magic_texture".into()]), ..Options::default() });
     assert_eq!(size(&chosen), size(&alone));
     assert!(size(&compile(&all)) > 3 * size(&alone));
 }
@@ -115,7 +130,11 @@ fn equal_nodes_merge_and_unequal_ones_share_a_function() {
 
 #[test]
 fn a_repeat_computes_what_never_changes_once() {
-    let mut graph = graph(json!({"loop": {"type": "repeat", "options": {"group": "g"}, "inputs": {"iterations": "position"}}}), "float", "loop.x");
+    let mut graph = graph(
+        json!({"loop": {"type": "repeat", "options": {"group": "g"}, "inputs": {"iterations": "position"}}}),
+        "float",
+        "loop.x",
+    );
     graph["groups"] = json!({"g": {
         "inputs": {"x": {"type": "float"}},
         "nodes": {"fixed": noise(2), "moving": noise("x"), "sum": math("add", "fixed.factor", "moving.factor")},
@@ -134,7 +153,8 @@ fn a_chain_of_100_000_nodes_compiles() {
 #[test]
 fn laziness_nests_only_so_deep() {
     let graph = chain(600, "output", |index, before| {
-        let inputs = json!({"switch": format!("test{index}.value"), "true": format!("sum{index}.value"), "false": index});
+        let inputs =
+            json!({"switch": format!("test{index}.value"), "true": format!("sum{index}.value"), "false": index});
         vec![
             (format!("test{index}"), math("less_than", "position", 1000 + index)),
             (format!("sum{index}"), math("add", before, 2)),

@@ -56,7 +56,8 @@ fn surface_nodes_look_straight_at_a_flat_square() {
 /// The red channel of an image whose bottom row is 1, 2 and whose top row is 3, 4.
 fn sampled(options: Value, points: &[[f32; 2]]) -> Vec<f32> {
     let texels = [1.0, 2.0, 3.0, 4.0].map(|red| [red, 0.0, 0.0, 1.0]);
-    let image = Texture::new(TextureKind::Flat, [2, 2, 1], Texels::F32(texels.as_flattened()), Sampler::default()).unwrap();
+    let image =
+        Texture::new(TextureKind::Flat, [2, 2, 1], Texels::F32(texels.as_flattened()), Sampler::default()).unwrap();
     let program = compile(&graph(json!({"n": {"type": "image_texture", "options": options}}), "color", "n.color"));
     let points: Vec<_> = points.iter().map(|&[u, v]| [u, v, 0.0]).collect();
     eval_with(&program, "y", &points, |call| call.set_texture("n", &image).unwrap()).into_iter().step_by(4).collect()
@@ -65,7 +66,12 @@ fn sampled(options: Value, points: &[[f32; 2]]) -> Vec<f32> {
 #[test]
 fn images_are_filtered_and_extended_as_the_node_says() {
     let outside = [[0.75, 0.25], [1.25, 0.25], [-0.75, 0.75], [1.75, -0.25]];
-    for (extension, wanted) in [("repeat", [2., 1., 3., 4.]), ("extend", [2., 2., 3., 2.]), ("clip", [2., 0., 0., 0.]), ("mirror", [2., 2., 4., 1.])] {
+    for (extension, wanted) in [
+        ("repeat", [2., 1., 3., 4.]),
+        ("extend", [2., 2., 3., 2.]),
+        ("clip", [2., 0., 0., 0.]),
+        ("mirror", [2., 2., 4., 1.]),
+    ] {
         assert_near(&sampled(json!({"interpolation": "closest", "extension": extension}), &outside), &wanted, 0.0);
     }
     assert_near(&sampled(json!({}), &[[0.5, 0.5], [0.375, 0.25], [0.0, 0.25]]), &[2.5, 1.25, 1.5], 1e-6);
