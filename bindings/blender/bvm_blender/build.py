@@ -53,14 +53,14 @@ def saturate(value: Value) -> Value:
     return Link("float", Node("clamp", "clamp", {}, {"value": value}), "result")
 
 
-def mix(factor: Value, a: Value, b: Value) -> Value:
+def mix(factor: Value, a: Value, b: Value, *, clamp_factor: bool = True) -> Value:
     """A plain mix of two values of one type."""
     if a == b or factor == ZERO:
         return a
     if factor == ONE:
         return b
-    node = Node("mix", "mix", {"data_type": DATA_TYPES[a.type]}, {"factor": factor, "a": a, "b": b})
-    return Link(a.type, node, "result")
+    options = {"data_type": DATA_TYPES[a.type], "clamp_factor": clamp_factor}
+    return Link(a.type, Node("mix", "mix", options, {"factor": factor, "a": a, "b": b}), "result")
 
 
 def _color_math(blend_type: str, a: Value, b: Value) -> Link:

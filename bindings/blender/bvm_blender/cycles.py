@@ -41,6 +41,18 @@ def mapped(vector: Value, mapping: TexMapping) -> Value:
     return vector
 
 
+def decode_srgb(color: Value) -> Value:
+    """The sRGB transfer function of IEC 61966-2-1."""
+    toe = vector_math("divide", color, number(12.92))
+    curve = vector_math(
+        "power", vector_math("multiply_add", color, number(1 / 1.055), number(0.055 / 1.055)), number(2.4)
+    )
+    side = vector_math("sign", vector_math("subtract", color, number(0.04045)))
+    options = {"data_type": "vector", "factor_mode": "non_uniform"}
+    node = Node("mix", "decode_srgb", options, {"factor": side, "a": toe, "b": curve})
+    return build.convert(Link("vector", node, "result"), "color")
+
+
 def adjust_node(node: Node) -> Node:
     """The node with the inputs and options under which it does what Cycles does."""
     inputs, options = dict(node.inputs), node.options

@@ -22,9 +22,19 @@ _LINEAR = ("Linear Rec.709", "scene_linear")
 
 
 @dataclass(frozen=True)
-class _Use:
+class Use:
+    """An image, and how a node wants its pixels."""
+
     image: Image
     premultiplied: bool
+    """Cycles multiplies the colour by alpha, unless alpha is read too."""
+    encoded: bool
+    """Whether the graph decodes sRGB itself."""
+
+
+def is_srgb(image: Image) -> bool:
+    """Whether Blender holds the image as sRGB bytes."""
+    return not image.is_float and image.colorspace_settings.name == "sRGB"
 
 
 class Images:
@@ -32,13 +42,12 @@ class Images:
 
     def __init__(self) -> None:
         self._names = Namespace()
-        self._uses: dict[_Use, str] = {}
+        self._uses: dict[Use, str] = {}
 
-    def add(self, image: Image, *, premultiplied: bool) -> str:
-        """The image's name in the graph. Cycles multiplies the colour by alpha unless alpha is read too."""
-        use = _Use(image, premultiplied)
+    def add(self, use: Use) -> str:
+        """The image's name in the graph."""
         if use not in self._uses:
-            self._uses[use] = self._names.claim(identifier(Path(image.name).stem, "image"))
+            self._uses[use] = self._names.claim(identifier(Path(use.image.name).stem, "image"))
         return self._uses[use]
 
     def write(self, graph: Path) -> dict[str, Json]:
@@ -46,7 +55,7 @@ class Images:
         return {name: _write(use, graph.parent, f"{graph.stem}.{name}") for use, name in self._uses.items()}
 
 
-def _write(use: _Use, folder: Path, stem: str) -> Json:
+def _write(use: Use, folder: Path, stem: str) -> Json:
     image, space = use.image, use.image.colorspace_settings
     pixels = _pixels(image)
     if image.alpha_mode == "NONE":
@@ -60,7 +69,7 @@ def _write(use: _Use, folder: Path, stem: str) -> Json:
     path = folder / f"{stem}.{'png' if is_bytes else 'exr'}"
     with replacing(path) as draft:
         _save(pixels, draft)
-    return {"file": path.name, "color_space": "srgb" if is_bytes and space.name == "sRGB" else "linear"}
+    return {"file": path.name, "color_space": "srgb" if is_srgb(image) and not use.encoded else "linear"}
 
 
 def _associate(pixels: Pixels, *, held: bool, wanted: bool) -> None:

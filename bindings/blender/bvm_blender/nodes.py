@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from bpy.types import NodeSocket, NodeTreeInterfaceSocket
 
-from . import build, cycles, graph, repeat, scene, shaders, sockets
+from . import curves, cycles, graph, repeat, scene, shaders, sockets
 from .graph import INDEX, NORMAL, ONE, POSITION, UV, Constant, Input, Json, Link, Parameter, Value
+from .images import Use, is_srgb
 from .names import identifier, snake
 from .options import SUPPORTED, options
 
@@ -83,7 +84,11 @@ def _image(scope: Scope, output: NodeSocket) -> Value:
     if image.source not in ("FILE", "GENERATED"):
         scope.warn(node, f'only one frame or tile of the image "{image.name}" is exported')
     reads_alpha = not scope.is_shader or ("Alpha" in node.outputs and scope.has_links(node.outputs["Alpha"]))
-    return _plain(scope, output, image=scope.context.images.add(image, premultiplied=not reads_alpha))
+    # Cycles filters the bytes of an sRGB image, and decodes the result. But it blends a box's sides after decoding.
+    is_filtered = scope.is_shader and node.interpolation != "Closest"
+    encoded = is_filtered and is_srgb(image) and not (node.projection == "BOX" and node.projection_blend)
+    value = _plain(scope, output, image=scope.context.images.add(Use(image, not reads_alpha, encoded)))
+    return cycles.decode_srgb(value) if encoded and output.type == "RGBA" else value
 
 
 def _menu_switch(scope: Scope, output: NodeSocket) -> Item:
@@ -97,10 +102,9 @@ def _menu_switch(scope: Scope, output: NodeSocket) -> Item:
     return scope.item(case)
 
 
-def _squeeze(scope: Scope, output: NodeSocket) -> Value:
-    value, width, center = map(scope.value, output.node.inputs)
-    decay = build.math("exponent", build.math("multiply", build.math("subtract", center, value), width))
-    return build.math("divide", ONE, build.add(ONE, decay))
+def _curves(scope: Scope, output: NodeSocket) -> Value:
+    value = _plain(scope, output)
+    return curves.extrapolated(value, output.node.mapping) if scope.is_shader and isinstance(value, Link) else value
 
 
 _SPECIAL: dict[str, Callable[[Scope, NodeSocket], Item]] = {
@@ -108,9 +112,11 @@ _SPECIAL: dict[str, Callable[[Scope, NodeSocket], Item]] = {
     "GeometryNodeMenuSwitch": _menu_switch,
     "GeometryNodeRepeatInput": repeat.variable,
     "GeometryNodeRepeatOutput": repeat.result,
+    "ShaderNodeFloatCurve": _curves,
     "ShaderNodeRGB": _slider,
-    "ShaderNodeSqueeze": _squeeze,
+    "ShaderNodeRGBCurve": _curves,
     "ShaderNodeTexEnvironment": _image,
     "ShaderNodeTexImage": _image,
     "ShaderNodeValue": _slider,
+    "ShaderNodeVectorCurve": _curves,
 }

@@ -75,7 +75,9 @@ def _texture_coordinate(scope: Scope, output: NodeSocket) -> Value:
 
 
 def _geometry(scope: Scope, output: NodeSocket) -> Value:
-    surface = {"Position": POSITION, "Normal": NORMAL, "True Normal": NORMAL, "Tangent": TANGENT}
+    surface = {"Position": POSITION, "Normal": NORMAL, "True Normal": NORMAL}
+    if output.name == "Tangent":
+        return _along_surface(_around(scope, "Z"))
     if output.name == "Incoming":
         return build.towards_viewer()
     return surface.get(output.name) or _by_socket(scope, output)
@@ -127,16 +129,22 @@ def _light_falloff(scope: Scope, output: NodeSocket) -> Value:
 
 
 def _tangent(scope: Scope, output: NodeSocket) -> Value:
-    if output.node.direction_type == "UV_MAP":
-        return TANGENT
+    node = output.node
+    return _along_surface(TANGENT if node.direction_type == "UV_MAP" else _around(scope, node.axis))
+
+
+def _around(scope: Scope, axis: str) -> Value:
     x, y, z = build.components(build.vector_math("subtract", scope.context.placement.generated, build.number(0.5)))
     minus_y, minus_z = (build.math("multiply", part, build.number(-1.0)) for part in (y, z))
-    around = {
+    return {
         "X": build.combine(ZERO, minus_z, y),
         "Y": build.combine(minus_z, ZERO, x),
         "Z": build.combine(minus_y, x, ZERO),
-    }[output.node.axis]
-    across = build.vector_math("normalize", build.vector_math("cross_product", around, NORMAL))
+    }[axis]
+
+
+def _along_surface(direction: Value) -> Value:
+    across = build.vector_math("normalize", build.vector_math("cross_product", direction, NORMAL))
     return build.vector_math("cross_product", NORMAL, across)
 
 

@@ -113,6 +113,23 @@ class SameAsCycles(BlenderTest):
                 both = self.material.add("VectorMath", {0: texture, 1: texture.outputs["Alpha"]})
                 self.assert_same(both, tolerance=0.01)
 
+    def test_an_srgb_image_is_filtered_before_it_is_decoded(self):
+        image = bpy.data.images.new("checks", 2, 1)
+        image.pixels = [0, 1, 0.02, 1, 1, 0.2, 0, 1]
+        self.assert_same(self.material.add("TexImage", image=image))
+
+    def test_curves_beyond_their_ends(self):
+        x, random = self.material.math("MULTIPLY_ADD", self.u, 1.6, -0.3), np.random.default_rng(2)
+        for kind in ("FloatCurve", "RGBCurve", "VectorCurve"):
+            with self.subTest(kind):
+                node = self.material.add(kind, {0: 0.8, 1: x})
+                for curve in node.mapping.curves:
+                    for point, place in zip(curve.points, (0.2, 0.8), strict=True):
+                        point.location = place, random.random()
+                    curve.points.new(0.5, random.random())
+                node.mapping.update()
+                self.assert_same(self.material.add("VectorMath", {0: node, 1: (9, 9, 9)}), tolerance=1e-3)
+
     def test_each_face_has_its_material(self):
         second = Material("second")
         second.emit((0.1, 0.2, 0.3, 1))
