@@ -16,6 +16,9 @@ fn bumped(mut graph: Value, height: &str) -> Vec<f32> {
     eval_with(&compile(&graph), "y", &[[0.5, 0.0, 0.0]], |call| call.set_footprint(0.01))
 }
 
+/// How far along x a step of one pixel along a diagonal goes.
+const STEP: f32 = 0.01 * std::f32::consts::FRAC_1_SQRT_2;
+
 fn tilted(slope: f32) -> [f32; 3] {
     [-slope, 0.0, 1.0].map(|x| x / slope.hypot(1.0))
 }
@@ -23,10 +26,10 @@ fn tilted(slope: f32) -> [f32; 3] {
 #[test]
 fn a_bump_differences_its_height_over_the_footprint() {
     let square = graph(json!({"square": math("multiply", "xyz.x", "xyz.x")}), "vector", "bump.normal");
-    assert_near(&bumped(square, "square.value"), &tilted(1.01), 1e-4);
+    assert_near(&bumped(square, "square.value"), &tilted(1.0 + STEP), 1e-4);
 
     let step = graph(json!({"step": math("greater_than", "xyz.x", 0.505)}), "vector", "bump.normal");
-    assert_near(&bumped(step, "step.value"), &tilted(100.0), 1e-4);
+    assert_near(&bumped(step, "step.value"), &tilted(1.0 / STEP), 1e-4);
 }
 
 #[test]

@@ -18,7 +18,9 @@ vec3 hsv_of_rgb(vec3 color) {
 vec3 hsl_of_rgb(vec3 color) {
     vec3 parts = hue_and_extremes(color);
     float high = parts.y, low = parts.z, lightness = min(0.5 * (high + low), 1.0);
-    return vec3(parts.x, high == low ? 0.0 : (high - low) / (lightness > 0.5 ? 2.0 - high - low : high + low), lightness);
+    return vec3(parts.x, high == low
+        ? 0.0
+        : (high - low) / (lightness > 0.5 ? 2.0 - high - low : high + low), lightness);
 }
 
 vec3 pure_hue(float hue) {
@@ -38,7 +40,9 @@ vec3 rgb_of_hsl(vec3 hsl) { return hsl.z + (pure_hue(hsl.x) - 0.5) * (hsl.y * (1
 /// @out blue: float
 /// @out alpha: float
 vec4 node_separate_color(const int mode, vec4 color) {
-    return vec4(mode == COLOR_HSV ? hsv_of_rgb(color.rgb) : mode == COLOR_HSL ? hsl_of_rgb(color.rgb) : color.rgb, color.a);
+    return vec4(mode == COLOR_HSV ? hsv_of_rgb(color.rgb) : mode == COLOR_HSL
+        ? hsl_of_rgb(color.rgb)
+        : color.rgb, color.a);
 }
 
 /// Makes a colour from its channels. The inputs keep their names in every mode.

@@ -82,4 +82,6 @@ vec3 color_to_vector(vec4 color) { return color.rgb; }
 Rotation vector_to_rotation(vec3 euler) { return rotation_of_euler(euler); }
 vec3 rotation_to_vector(Rotation q) { return euler_of_matrix(matrix_of_rotation(q)); }
 mat4 rotation_to_matrix(Rotation q) { return mat4(matrix_of_rotation(q)); }
-Rotation matrix_to_rotation(mat4 m) { return rotation_of_euler(euler_of_matrix(mat3(unit(m[0].xyz), unit(m[1].xyz), unit(m[2].xyz)))); }
+Rotation matrix_to_rotation(mat4 m) {
+    return rotation_of_euler(euler_of_matrix(mat3(unit(m[0].xyz), unit(m[1].xyz), unit(m[2].xyz))));
+}

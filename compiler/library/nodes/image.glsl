@@ -14,10 +14,17 @@ ivec2 image_index(const int extension, vec2 at, vec2 size) {
     return ivec2(clamp(at, vec2(0.0), size - 1.0));
 }
 
+#pragma inline
 vec4 image_texel(const int extension, sampler2D image, vec2 at, vec2 size) {
     ivec2 index = image_index(extension, at, size);
     vec4 texel = texelFetch(image, index, 0);
     return extension == EXTENSION_CLIP && vec2(index) != at ? vec4(0.0) : texel;
+}
+
+#pragma inline
+vec4 image_row(const int extension, sampler2D image, vec2 at, vec2 size, float t) {
+    vec4 left = image_texel(extension, image, at, size);
+    return lerp(left, image_texel(extension, image, vec2(at.x + 1.0, at.y), size), t);
 }
 
 #pragma noinline
@@ -26,12 +33,12 @@ vec4 image_sample(const int interpolation, const int extension, sampler2D image,
     if (interpolation == IMAGE_CLOSEST) return image_texel(extension, image, floor(uv * size), size);
     vec2 p = uv * size - 0.5, at = floor(p), t = p - at;
     if (interpolation == IMAGE_LINEAR) {
-        vec4 low = lerp(image_texel(extension, image, at, size), image_texel(extension, image, at + vec2(1.0, 0.0), size), t.x);
-        at.y += 1.0;
-        return lerp(low, lerp(image_texel(extension, image, at, size), image_texel(extension, image, at + vec2(1.0, 0.0), size), t.x), t.y);
+        vec2 above = vec2(at.x, at.y + 1.0);
+        return lerp(image_row(extension, image, at, size, t.x), image_row(extension, image, above, size, t.x), t.y);
     }
     // The weights are turned round as they are used, which needs no indexing.
-    vec4 across = ramp_spline_weights(RAMP_B_SPLINE, t.x), up = ramp_spline_weights(RAMP_B_SPLINE, t.y), sum = vec4(0.0);
+    vec4 across = ramp_spline_weights(RAMP_B_SPLINE, t.x), up = ramp_spline_weights(RAMP_B_SPLINE, t.y);
+    vec4 sum = vec4(0.0);
     for (float y = -1.0; y <= 2.0; y++, up = up.yzwx) {
         for (float x = -1.0; x <= 2.0; x++, across = across.yzwx) {
             sum += across.x * up.x * image_texel(extension, image, at + vec2(x, y), size);
@@ -91,7 +98,9 @@ vec4 node_image_texture(sampler2D image, const int projection, const int interpo
     vec2 uv = vector.xy;
     if (projection >= PROJECTION_SPHERE) {
         vec3 q = 2.0 * vector - 1.0;
-        uv = vec2(0.5 - angle_of(q.y, q.x) * (1.0 / TAU), projection == PROJECTION_SPHERE ? image_latitude(q) : vector.z);
+        uv = vec2(0.5 - angle_of(q.y, q.x) * (1.0 / TAU), projection == PROJECTION_SPHERE
+            ? image_latitude(q)
+            : vector.z);
     }
     vec4 color = projection == PROJECTION_BOX
         ? image_box(interpolation, extension, image, vector, normal, fade)

@@ -32,20 +32,32 @@ const int MATH_ADD = 0, MATH_SUBTRACT = 1, MATH_MULTIPLY = 2, MATH_DIVIDE = 3, M
     MATH_SINE = 29, MATH_COSINE = 30, MATH_TANGENT = 31, MATH_ARCSINE = 32, MATH_ARCCOSINE = 33, MATH_ARCTANGENT = 34,
     MATH_ARCTAN2 = 35, MATH_SINH = 36, MATH_COSH = 37, MATH_TANH = 38, MATH_RADIANS = 39, MATH_DEGREES = 40;
 
-#pragma inline
-precise float math_value(const int operation, float a, float b, float c) {
+// The operations are split among functions, because only the functions that a graph reaches are parsed.
+precise genType math_arithmetic(const int operation, genType a, genType b, genType c) {
     switch (operation) {
     case MATH_ADD: return a + b;
     case MATH_SUBTRACT: return a - b;
     case MATH_MULTIPLY: return a * b;
     case MATH_DIVIDE: return safe_divide(a, b);
-    case MATH_MULTIPLY_ADD: return a * b + c;
+    default: return a * b + c;
+    }
+}
+
+#pragma inline
+float math_exponential(const int operation, float a, float b) {
+    switch (operation) {
     case MATH_POWER: return real_power(a, b);
     case MATH_LOGARITHM: return __fselect(__or(a <= 0.0, b <= 0.0), 0.0, safe_divide(log(a), log(b)));
     case MATH_SQRT: return sqrt(max(a, 0.0));
     case MATH_INVERSE_SQRT: return __fselect(a > 0.0, 1.0 / sqrt(a), 0.0);
     case MATH_ABSOLUTE: return abs(a);
-    case MATH_EXPONENT: return exp(a);
+    default: return exp(a);
+    }
+}
+
+#pragma inline
+precise genType math_piecewise(const int operation, genType a, genType b, genType c) {
+    switch (operation) {
     case MATH_MINIMUM: return min(a, b);
     case MATH_MAXIMUM: return max(a, b);
     case MATH_LESS_THAN: return float(a < b);
@@ -63,7 +75,13 @@ precise float math_value(const int operation, float a, float b, float c) {
     case MATH_FLOORED_MODULO: return __fselect(b == 0.0, 0.0, a - floor(a / b) * b);
     case MATH_WRAP: return wrap_between(a, b, c);
     case MATH_SNAP: return floor(safe_divide(a, b)) * b;
-    case MATH_PINGPONG: return ping_pong(a, b);
+    default: return ping_pong(a, b);
+    }
+}
+
+#pragma inline
+float math_angular(const int operation, float a, float b) {
+    switch (operation) {
     case MATH_SINE: return sin(a);
     case MATH_COSINE: return cos(a);
     case MATH_TANGENT: return tan(a);
@@ -92,7 +110,10 @@ precise float math_value(const int operation, float a, float b, float c) {
 /// @out value: float
 #pragma inline
 float node_math(const int operation, const bool clamped, float a, float b, float c) {
-    float value = math_value(operation, a, b, c);
+    float value = operation <= MATH_MULTIPLY_ADD ? math_arithmetic(operation, a, b, c)
+        : operation <= MATH_EXPONENT ? math_exponential(operation, a, b)
+        : operation <= MATH_PINGPONG ? math_piecewise(operation, a, b, c)
+        : math_angular(operation, a, b);
     return clamped ? saturate(value) : value;
 }
 
@@ -102,14 +123,38 @@ const int VECTOR_CROSS = 5, VECTOR_PROJECT = 6, VECTOR_REFLECT = 7, VECTOR_REFRA
     VECTOR_FLOOR = 20, VECTOR_CEIL = 21, VECTOR_FRACTION = 22, VECTOR_MODULO = 23, VECTOR_WRAP = 24, VECTOR_SNAP = 25,
     VECTOR_SINE = 26, VECTOR_COSINE = 27, VECTOR_TANGENT = 28;
 
-#pragma inline
-vec3 math_each(const int operation, vec3 a, vec3 b, vec3 c) {
-    return vec3(math_value(operation, a.x, b.x, c.x), math_value(operation, a.y, b.y, c.y), math_value(operation, a.z, b.z, c.z));
-}
-
 precise vec3 vector_refract(vec3 incident, vec3 normal, float eta) {
     float cosine = exact_dot(normal, incident), k = 1.0 - eta * eta * (1.0 - cosine * cosine);
     return k < 0.0 ? vec3(0.0) : eta * incident - (eta * cosine + sqrt(k)) * normal;
+}
+
+#pragma inline
+precise vec3 vector_function(const int operation, vec3 a, vec3 b, vec3 c, float scale, inout float value) {
+    switch (operation) {
+    case VECTOR_CROSS: return exact_cross(a, b);
+    case VECTOR_PROJECT: return b * safe_divide(exact_dot(a, b), exact_dot(b, b));
+    case VECTOR_REFLECT: return a - 2.0 * exact_dot(unit(b), a) * unit(b);
+    case VECTOR_REFRACT: return vector_refract(a, unit(b), scale);
+    case VECTOR_FACEFORWARD: return exact_dot(b, c) < 0.0 ? a : -a;
+    case VECTOR_DOT: value = exact_dot(a, b); return a;
+    case VECTOR_DISTANCE: value = sqrt(exact_dot(a - b, a - b)); return a;
+    case VECTOR_LENGTH: value = sqrt(exact_dot(a, a)); return a;
+    case VECTOR_NORMALIZE: return unit(a);
+    case VECTOR_ABSOLUTE: return abs(a);
+    case VECTOR_POWER: return real_power(a, b);
+    case VECTOR_SIGN: return math_piecewise(MATH_SIGN, a, b, c);
+    case VECTOR_MINIMUM: return min(a, b);
+    case VECTOR_MAXIMUM: return max(a, b);
+    case VECTOR_FLOOR: return floor(a);
+    case VECTOR_CEIL: return ceil(a);
+    case VECTOR_FRACTION: return a - floor(a);
+    case VECTOR_MODULO: return safe_remainder(a, b);
+    case VECTOR_WRAP: return wrap_between(a, b, c);
+    case VECTOR_SNAP: return math_piecewise(MATH_SNAP, a, b, c);
+    case VECTOR_SINE: return sin(a);
+    case VECTOR_COSINE: return cos(a);
+    default: return tan(a);
+    }
 }
 
 /// Arithmetic on vectors.
@@ -127,33 +172,8 @@ precise vec3 vector_refract(vec3 incident, vec3 normal, float eta) {
 precise vec3 node_vector_math(const int operation, vec3 a, vec3 b, vec3 c, float scale, out float value) {
     value = 0.0;
     // The first operations have the numbers that they have for floats.
-    if (operation <= MATH_MULTIPLY_ADD) return math_each(operation, a, b, c);
-    switch (operation) {
-    case VECTOR_CROSS: return exact_cross(a, b);
-    case VECTOR_PROJECT: return b * safe_divide(exact_dot(a, b), exact_dot(b, b));
-    case VECTOR_REFLECT: return a - 2.0 * exact_dot(unit(b), a) * unit(b);
-    case VECTOR_REFRACT: return vector_refract(a, unit(b), scale);
-    case VECTOR_FACEFORWARD: return exact_dot(b, c) < 0.0 ? a : -a;
-    case VECTOR_DOT: value = exact_dot(a, b); return a;
-    case VECTOR_DISTANCE: value = sqrt(exact_dot(a - b, a - b)); return a;
-    case VECTOR_LENGTH: value = sqrt(exact_dot(a, a)); return a;
-    case VECTOR_SCALE: return a * scale;
-    case VECTOR_NORMALIZE: return unit(a);
-    case VECTOR_ABSOLUTE: return abs(a);
-    case VECTOR_POWER: return real_power(a, b);
-    case VECTOR_SIGN: return math_each(MATH_SIGN, a, b, c);
-    case VECTOR_MINIMUM: return min(a, b);
-    case VECTOR_MAXIMUM: return max(a, b);
-    case VECTOR_FLOOR: return floor(a);
-    case VECTOR_CEIL: return ceil(a);
-    case VECTOR_FRACTION: return a - floor(a);
-    case VECTOR_MODULO: return safe_remainder(a, b);
-    case VECTOR_WRAP: return wrap_between(a, b, c);
-    case VECTOR_SNAP: return math_each(MATH_SNAP, a, b, c);
-    case VECTOR_SINE: return sin(a);
-    case VECTOR_COSINE: return cos(a);
-    default: return tan(a);
-    }
+    if (operation <= MATH_MULTIPLY_ADD) return math_arithmetic(operation, a, b, c);
+    return operation == VECTOR_SCALE ? a * scale : vector_function(operation, a, b, c, scale, value);
 }
 
 float clamp_between(float x, float a, float b) { return min(max(x, min(a, b)), max(a, b)); }

@@ -4,9 +4,13 @@ bool mix_needs_a(const bool clamped, float factor) { return (clamped ? saturate(
 bool mix_needs_b(const bool clamped, float factor) { return (clamped ? saturate(factor) : factor) != 0.0; }
 
 // At 0 and 1 it is that side, whatever the other holds.
-genType mix_sides(genType a, genType b, genType t) { return __fselect(t == 0.0, a, __fselect(t == 1.0, b, lerp(a, b, t))); }
+genType mix_sides(genType a, genType b, genType t) {
+    return __fselect(t == 0.0, a, __fselect(t == 1.0, b, lerp(a, b, t)));
+}
 
-genType blend_overlay(genType a, genType b) { return __fselect(a < 0.5, 2.0 * a * b, 1.0 - 2.0 * (1.0 - a) * (1.0 - b)); }
+genType blend_overlay(genType a, genType b) {
+    return __fselect(a < 0.5, 2.0 * a * b, 1.0 - 2.0 * (1.0 - a) * (1.0 - b));
+}
 
 genType blend_divide(genType a, genType b, float t) { return __fselect(b == 0.0, a, (1.0 - t) * a + t * a / b); }
 
@@ -33,9 +37,7 @@ vec3 blend_in_hsv(const int type, vec3 a, vec3 b, float t) {
 }
 
 #pragma inline
-vec3 blend(const int type, vec3 a, vec3 b, float t) {
-    if (type == BLEND_MIX) return mix_sides(a, b, vec3(t));
-    b = t == 0.0 ? vec3(0.0) : b;
+vec3 blend_layers(const int type, vec3 a, vec3 b, float t) {
     switch (type) {
     case BLEND_DARKEN: return lerp(a, min(a, b), t);
     case BLEND_MULTIPLY: return a * (1.0 - t + t * b);
@@ -53,6 +55,11 @@ vec3 blend(const int type, vec3 a, vec3 b, float t) {
     case BLEND_DIVIDE: return blend_divide(a, b, t);
     default: return blend_in_hsv(type, a, b, t);
     }
+}
+
+#pragma inline
+vec3 blend(const int type, vec3 a, vec3 b, float t) {
+    return type == BLEND_MIX ? mix_sides(a, b, vec3(t)) : blend_layers(type, a, t == 0.0 ? vec3(0.0) : b, t);
 }
 
 const int MIXED_FLOAT = 0, MIXED_VECTOR = 1, MIXED_COLOR = 2, MIXED_ROTATION = 3, MIXED_UNIFORMLY = 0;

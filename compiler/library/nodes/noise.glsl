@@ -2,7 +2,8 @@
 
 #pragma inline
 vec4 texture_point(const int dimensions, vec3 vector, float w) {
-    return dimensions == 1 ? vec4(w, 0.0, 0.0, 0.0) : dimensions == 2 ? vec4(vector.xy, 0.0, 0.0) : vec4(vector, dimensions == 4 ? w : 0.0);
+    if (dimensions == 1) return vec4(w, 0.0, 0.0, 0.0);
+    return vec4(vector.xy, dimensions >= 3 ? vector.z : 0.0, dimensions == 4 ? w : 0.0);
 }
 
 // The point `p`, moved to an unrelated part of the noise.
@@ -191,7 +192,8 @@ float node_gabor_noise(const int dimensions, const int kind, const bool filtered
     vec3 direction = vec3(1.0, 0.0, 0.0), dpdx = vec3(0.0), dpdy = vec3(0.0);
     if (kind == GABOR_ANISOTROPIC) direction = n == 2 ? vec3(unit_circle(angle * (1.0 / TAU)), 0.0) : unit(orientation);
     if (filtered) dpdx = __hold(__dfdx(p)), dpdy = __hold(__dfdy(p));
-    float value = gabor_sum(n, kind, filtered, p, frequency * direction, bandwidth, impulses, tile, seed, dpdx, dpdy, gradient);
+    float value = gabor_sum(n, kind, filtered, p, frequency * direction, bandwidth, impulses, tile, seed, dpdx, dpdy,
+                            gradient);
     gradient *= scale;
     factor = 0.5 + 0.5 * value;
     return value;
@@ -226,7 +228,8 @@ precise void node_random_value(const int type, float low, float high, int first,
         integer = min(first, last) + int(hash_bits(uint(id), uint(seed)) % count);
     }
     if (type == RANDOM_VECTOR) {
-        vec3 fractions = vec3(hash_fraction(hash_bits(uvec3(seed, id, 0))), hash_fraction(hash_bits(uvec3(seed, id, 1))),
+        vec3 fractions = vec3(hash_fraction(hash_bits(uvec3(seed, id, 0))),
+                              hash_fraction(hash_bits(uvec3(seed, id, 1))),
                               hash_fraction(hash_bits(uvec3(seed, id, 2))));
         vector = low_vector + (high_vector - low_vector) * fractions;
     }
@@ -250,6 +253,7 @@ int node_hash_value(const int type, float number, int integer, vec3 vector, vec4
         : type == HASHED_VECTOR ? hash_bits(__tobits(vector))
         : type == HASHED_COLOR ? hash_bits(__tobits(color))
         : type == HASHED_ROTATION ? hash_bits(__tobits(vec4(q.w, q.v)))
-        : hash_bits(uvec4(hash_bits(__tobits(m[0])), hash_bits(__tobits(m[1])), hash_bits(__tobits(m[2])), hash_bits(__tobits(m[3]))));
+        : hash_bits(uvec4(hash_bits(__tobits(m[0])), hash_bits(__tobits(m[1])), hash_bits(__tobits(m[2])),
+                          hash_bits(__tobits(m[3]))));
     return int(hash_bits(hash, uint(seed)));
 }

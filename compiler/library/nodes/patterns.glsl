@@ -33,7 +33,8 @@ vec4 node_wave_texture(const int type, const int bands, const int rings, const i
         phase += 20.0 * (rings == WAVE_ALL_AXES ? length(p) : length(rings == 0 ? p.yz : rings == 1 ? p.xz : p.xy));
     }
     if (distortion != 0.0) {
-        float noise = perlin_fractal(3, FRACTAL_FBM, true, vec4(p * detail_scale, 0.0), detail, roughness, 2.0, 0.0, 1.0);
+        float noise = perlin_fractal(3, FRACTAL_FBM, true, vec4(p * detail_scale, 0.0), detail, roughness, 2.0, 0.0,
+                                     1.0);
         phase += distortion * (2.0 * noise - 1.0);
     }
     float turns = phase * (1.0 / TAU);
@@ -153,10 +154,12 @@ struct TilingCorner { vec2 center; float radius; float bevel; float roundness; f
 TilingCorner tiling_short_corner(float full_half, float short_half, float roundness, bool inside) {
     float radius = roundness * tan(short_half) / tan(0.5 * (full_half + short_half));
     float bevel = tiling_bevel(short_half, roundness);
-    vec2 center = vec2(cos(bevel), -sin(bevel)) / cos(short_half - bevel) + radius * vec2(-cos(short_half), sin(short_half));
+    vec2 center = vec2(cos(bevel), -sin(bevel)) / cos(short_half - bevel)
+        + radius * vec2(-cos(short_half), sin(short_half));
     if (inside) return TilingCorner(vec2(center.x, -center.y), radius, bevel, roundness, 1.0);
     bevel = atan((center.y + radius * sin(full_half)) / (center.x + radius * cos(full_half)));
-    return TilingCorner(center, radius, bevel, 1.0 - tan(full_half - bevel) / tan(full_half), cos(full_half) / cos(short_half));
+    return TilingCorner(center, radius, bevel, 1.0 - tan(full_half - bevel) / tan(full_half),
+                        cos(full_half) / cos(short_half));
 }
 
 /// Cuts the plane into the sectors of a polygon with round corners, and gives coordinates within each.
@@ -200,7 +203,9 @@ vec3 node_radial_tiling(const bool normalized, vec3 vector, float sides, float r
     float extent = outward * tan(straight) + 0.5 * seam * (outward + 1.0) + arc;
     if (on_corner) {
         float past = corner.bevel - to_corner, level = r * cos(straight), start = r * sin(straight);
-        along = start + (past < seam ? level * past + (1.0 - level) * past * past / (2.0 * seam) : 0.5 * seam * (level - 1.0) + past);
+        along = start + (past < seam
+            ? level * past + (1.0 - level) * past * past / (2.0 * seam)
+            : 0.5 * seam * (level - 1.0) + past);
         extent = lerp(extent, start + 0.5 * seam * (level + 1.0) + arc, past / corner.bevel);
     }
     along *= r == 0.0 ? 0.0 : sign(turned);

@@ -15,17 +15,20 @@ vec4 ramp_spline_weights(const int interpolation, float t) {
         return vec4(s * s * s, 3.0 * t3 - 6.0 * t2 + 4.0, 3.0 * (t2 + t - t3) + 1.0, t3) * (1.0 / 6.0);
     }
     const float c = 0.71;
-    return vec4(-c * t * s * s, (2.0 - c) * t3 + (c - 3.0) * t2 + 1.0, (c - 2.0) * t3 + (3.0 - 2.0 * c) * t2 + c * t, -c * t2 * s);
+    return vec4(-c * t * s * s, (2.0 - c) * t3 + (c - 3.0) * t2 + 1.0, (c - 2.0) * t3 + (3.0 - 2.0 * c) * t2 + c * t,
+                -c * t2 * s);
 }
 
 vec4 ramp_around_hue(const int mode, const int way, vec4 left, vec4 right, float t) {
     left = node_separate_color(mode, left);
     right = node_separate_color(mode, right);
     float turn = right.x - left.x;
-    bool raise_left = way == HUE_NEAR ? turn > 0.5 : way == HUE_FAR ? turn > 0.0 && turn < 0.5 : way != HUE_CLOCKWISE && turn > 0.0;
-    bool raise_right = way == HUE_NEAR ? turn < -0.5 : way == HUE_FAR ? turn > -0.5 && turn <= 0.0 : way == HUE_CLOCKWISE && turn < 0.0;
-    left.x += float(raise_left);
-    right.x += float(raise_right);
+    bvec2 raised = way == HUE_NEAR ? bvec2(turn > 0.5, turn < -0.5)
+        : way == HUE_FAR ? bvec2(turn > 0.0 && turn < 0.5, turn > -0.5 && turn <= 0.0)
+        : way == HUE_CLOCKWISE ? bvec2(false, turn < 0.0)
+        : bvec2(turn > 0.0, false);
+    left.x += float(raised.x);
+    right.x += float(raised.y);
     vec4 color = lerp(left, right, t);
     return node_combine_color(mode, vec3(fract(color.x), color.yz), color.a);
 }
@@ -75,7 +78,8 @@ float curve_value(int curves, int index, float x) {
     float at = (x - __table(curve)) * __table(curve + 1), inside = clamp(at, 0.0, float(CURVE_STEPS));
     float entry = min(floor(inside), float(CURVE_STEPS - 1)), beyond = at - inside;
     int word = curve + CURVE_HEADER + int(entry);
-    float below = beyond * __table(curve + 2) + __table(curve + 3), above = beyond * __table(curve + 4) + __table(curve + 5);
+    float below = beyond * __table(curve + 2) + __table(curve + 3);
+    float above = beyond * __table(curve + 4) + __table(curve + 5);
     return lerp(__table(word), __table(word + 1), inside - entry) + (beyond < 0.0 ? below : beyond > 0.0 ? above : 0.0);
 }
 
@@ -98,7 +102,9 @@ vec3 curve_values(int curves, vec3 v) {
 /// @in vector: vector
 /// @out vector: vector
 /// @costly
-vec3 node_vector_curves(int curves, float factor, vec3 vector) { return lerp(vector, curve_values(curves, vector), factor); }
+vec3 node_vector_curves(int curves, float factor, vec3 vector) {
+    return lerp(vector, curve_values(curves, vector), factor);
+}
 
 /// Maps each channel of a colour through the fourth curve, then through its own.
 /// @option mapping: curve_mapping 4 within 0 1
@@ -107,6 +113,7 @@ vec3 node_vector_curves(int curves, float factor, vec3 vector) { return lerp(vec
 /// @out color: color opaque
 /// @costly
 vec4 node_rgb_curves(int curves, float factor, vec4 color) {
-    vec3 combined = vec3(curve_value(curves, 3, color.r), curve_value(curves, 3, color.g), curve_value(curves, 3, color.b));
+    vec3 combined = vec3(curve_value(curves, 3, color.r), curve_value(curves, 3, color.g),
+                         curve_value(curves, 3, color.b));
     return vec4(lerp(color.rgb, curve_values(curves, combined), factor), 1.0);
 }

@@ -16,7 +16,9 @@ Rotation rotation_product(Rotation a, Rotation b) {
     return Rotation(a.w * b.w - dot(a.v, b.v), a.w * b.v + b.w * a.v + cross(a.v, b.v));
 }
 
-vec3 rotated(Rotation q, vec3 v) { return (q.w * q.w - dot(q.v, q.v)) * v + 2.0 * (dot(q.v, v) * q.v + q.w * cross(q.v, v)); }
+vec3 rotated(Rotation q, vec3 v) {
+    return (q.w * q.w - dot(q.v, q.v)) * v + 2.0 * (dot(q.v, v) * q.v + q.w * cross(q.v, v));
+}
 
 Rotation rotation_of_euler(vec3 euler) {
     vec3 c = cos(0.5 * euler), s = sin(0.5 * euler);
@@ -27,7 +29,9 @@ Rotation rotation_of_euler(vec3 euler) {
 mat3 matrix_of_euler(vec3 euler) {
     vec3 c = cos(euler), s = sin(euler);
     float cc = c.x * c.z, cs = c.x * s.z, sc = s.x * c.z, ss = s.x * s.z;
-    return mat3(c.y * c.z, c.y * s.z, -s.y, s.y * sc - cs, s.y * ss + cc, c.y * s.x, s.y * cc + ss, s.y * cs - sc, c.y * c.x);
+    return mat3(c.y * c.z, c.y * s.z, -s.y,
+                s.y * sc - cs, s.y * ss + cc, c.y * s.x,
+                s.y * cc + ss, s.y * cs - sc, c.y * c.x);
 }
 
 mat3 matrix_of_rotation(Rotation q) {
@@ -50,9 +54,10 @@ vec3 euler_of_matrix(mat3 m) {
 Rotation rotation_of_frame(mat3 m) {
     vec3 twist = vec3(m[1].z - m[2].y, m[2].x - m[0].z, m[0].y - m[1].x);
     float xy = m[0].y + m[1].x, xz = m[2].x + m[0].z, yz = m[1].z + m[2].y;
-    vec4 q = m[2].z < 0.0
-        ? (m[0].x > m[1].y ? vec4(twist.x, 1.0 + m[0].x - m[1].y - m[2].z, xy, xz) : vec4(twist.y, xy, 1.0 - m[0].x + m[1].y - m[2].z, yz))
-        : (m[0].x < -m[1].y ? vec4(twist.z, xz, yz, 1.0 - m[0].x - m[1].y + m[2].z) : vec4(1.0 + m[0].x + m[1].y + m[2].z, twist));
+    float xx = m[0].x, yy = m[1].y, zz = m[2].z;
+    vec4 q = zz < 0.0
+        ? (xx > yy ? vec4(twist.x, 1.0 + xx - yy - zz, xy, xz) : vec4(twist.y, xy, 1.0 - xx + yy - zz, yz))
+        : (xx < -yy ? vec4(twist.z, xz, yz, 1.0 - xx - yy + zz) : vec4(1.0 + xx + yy + zz, twist));
     q *= (q.x < 0.0 ? -1.0 : 1.0) / length(q);
     return Rotation(q.x, q.yzw);
 }
@@ -155,7 +160,9 @@ const int TURN_AXIS_ANGLE = 0, TURN_EULER_XYZ = 4;
 /// @out rotation: vector
 vec3 node_rotate_euler(const int type, const int space, vec3 euler, vec3 by_euler, vec3 axis, float angle) {
     mat3 m = matrix_of_euler(euler);
-    mat3 by = type == TURN_AXIS_ANGLE ? matrix_of_rotation(rotation_about(unit(axis), angle)) : matrix_of_euler(by_euler);
+    mat3 by = type == TURN_AXIS_ANGLE
+        ? matrix_of_rotation(rotation_about(unit(axis), angle))
+        : matrix_of_euler(by_euler);
     return euler_of_matrix(space == SPACE_GLOBAL ? by * m : m * by);
 }
 
@@ -171,7 +178,8 @@ vec2 turned_in_plane(vec2 v, float angle) { return cos(angle) * v + sin(angle) *
 /// @in rotation: vector if rotation_type is euler_xyz
 /// @out vector: vector
 #pragma inline
-vec3 node_vector_rotate(const int type, const bool inverted, vec3 vector, vec3 center, vec3 axis, float angle, vec3 euler) {
+vec3 node_vector_rotate(const int type, const bool inverted, vec3 vector, vec3 center, vec3 axis, float angle,
+                        vec3 euler) {
     vec3 v = vector - center;
     if (inverted) angle = -angle;
     if (type == TURN_AXIS_ANGLE) v = matrix_of_rotation(rotation_about(unit(axis), angle)) * v;
@@ -244,6 +252,7 @@ Rotation node_axes_to_rotation(const int primary_axis, const int secondary_axis,
     mat3 frame;
     frame[primary_axis] = primary;
     frame[secondary_axis] = secondary;
-    frame[3 - primary_axis - secondary_axis] = cross(primary, secondary) * ((primary_axis + 1) % 3 == secondary_axis ? 1.0 : -1.0);
+    float handedness = (primary_axis + 1) % 3 == secondary_axis ? 1.0 : -1.0;
+    frame[3 - primary_axis - secondary_axis] = handedness * cross(primary, secondary);
     return rotation_of_frame(frame);
 }

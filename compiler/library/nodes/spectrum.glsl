@@ -33,10 +33,12 @@ const vec4 BLACKBODY_BLUE[7] = vec4[7](
 vec4 node_blackbody(float t) {
     if (t < 800.0) return vec4(5.4132945, 0.0, 0.0, 1.0);
     if (t >= 12000.0) return vec4(0.8262955, 0.99450805, 1.5663077, 1.0);
-    int band = int(t >= 965.0) + int(t >= 1167.0) + int(t >= 1449.0) + int(t >= 1902.0) + int(t >= 3315.0) + int(t >= 6365.0);
+    int band = int(t >= 965.0) + int(t >= 1167.0) + int(t >= 1449.0) + int(t >= 1902.0) + int(t >= 3315.0)
+        + int(t >= 6365.0);
     vec3 terms = vec3(1.0 / t, t, 1.0);
     vec4 b = BLACKBODY_BLUE[band];
-    vec3 color = vec3(dot(BLACKBODY_RED[band], terms), dot(BLACKBODY_GREEN[band], terms), ((b.x * t + b.y) * t + b.z) * t + b.w);
+    vec3 color = vec3(dot(BLACKBODY_RED[band], terms), dot(BLACKBODY_GREEN[band], terms),
+                      ((b.x * t + b.y) * t + b.z) * t + b.w);
     return vec4(max(color, 0.0), 1.0);
 }
 
@@ -70,7 +72,8 @@ const vec3 CIE_OBSERVER[81] = vec3[81](
     vec3(0.0002, 0.0001, 0.0000), vec3(0.0002, 0.0001, 0.0000), vec3(0.0001, 0.0000, 0.0000),
     vec3(0.0001, 0.0000, 0.0000), vec3(0.0001, 0.0000, 0.0000), vec3(0.0000, 0.0000, 0.0000));
 
-const mat3 RGB_OF_XYZ = mat3(3.24097, -0.969244, 0.05563, -1.537383, 1.875968, -0.203977, -0.498611, 0.041555, 1.056972);
+const mat3 RGB_OF_XYZ = mat3(3.24097, -0.969244, 0.05563, -1.537383, 1.875968, -0.203977, -0.498611, 0.041555,
+                             1.056972);
 
 /// The colour of light of one wavelength, in nanometres. It is black outside 380 to 780.
 /// @in wavelength: float = 500

@@ -101,16 +101,21 @@ vec3 node_displacement(int space, float height, float midlevel, float scale, vec
 /// @in scale: float = 0.01
 /// @reads normal tangent bitangent
 /// @out displacement: vector
-vec3 node_vector_displacement(const int space, vec4 vector, float midlevel, float scale, vec3 normal, vec3 tangent, vec3 bitangent) {
+vec3 node_vector_displacement(const int space, vec4 vector, float midlevel, float scale,
+                              vec3 normal, vec3 tangent, vec3 bitangent) {
     vec3 moved = (vector.rgb - midlevel) * scale;
     return space == SPACE_TANGENT ? mat3(tangent, normal, bitangent) * moved : moved;
 }
 
-// A coordinate, `width` pixels along one axis of the screen.
-float bump_shift(const int axis, float width, float x) { return x + width * __hold(axis == 0 ? __dfdx(x) : __dfdy(x)); }
+// How a coordinate changes over one pixel along a diagonal of the screen, which is where Cycles takes differences.
+genType bump_step(const int axis, genType x) {
+    return __hold(axis == 0 ? __dfdx(x) - __dfdy(x) : __dfdx(x) + __dfdy(x)) * 0.70710678;
+}
+
+float bump_shift(const int axis, float width, float x) { return x + width * bump_step(axis, x); }
 
 /// Tilts a normal by the slope of a height.
-/// The height is evaluated again `filter_width` pixels along each axis of the screen, so it needs a footprint.
+/// The height is evaluated again `filter_width` pixels along each diagonal of the screen, so it needs a footprint.
 /// @option invert: bool
 /// @in strength: float = 1
 /// @in distance: float = 0.001
@@ -121,7 +126,7 @@ float bump_shift(const int axis, float width, float x) { return x + width * __ho
 /// @out normal: vector
 vec3 node_bump(const bool inverted, float strength, float depth, float width, float height, vec3 normal, vec3 position,
                float height_x, float height_y) {
-    vec3 dpdx = __hold(__dfdx(position)), dpdy = __hold(__dfdy(position));
+    vec3 dpdx = bump_step(0, position), dpdy = bump_step(1, position);
     vec3 across_x = cross(dpdy, normal), across_y = cross(normal, dpdx);
     float area = dot(dpdx, across_x);
     vec3 slope = (height_x - height) * across_x + (height_y - height) * across_y;

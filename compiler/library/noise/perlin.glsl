@@ -27,7 +27,8 @@ float perlin_corner(uvec2 cell, vec2 d) {
 float perlin_corner(uvec3 cell, vec3 d) {
     uint hash = lookup3_end_low(lookup3_begin(3, cell));
     uint at = (hash + hash) & 30u;
-    return perlin_slope(0x7777004cu, at) * d.x + perlin_slope(0x5f007777u, at) * d.y + perlin_slope(0x005f5f13u, at) * d.z;
+    return perlin_slope(0x7777004cu, at) * d.x + perlin_slope(0x5f007777u, at) * d.y
+        + perlin_slope(0x005f5f13u, at) * d.z;
 }
 
 #pragma inline
@@ -56,14 +57,16 @@ float perlin_edge(const int dimensions, uvec4 cell, vec4 d) {
 float perlin_face(const int dimensions, uvec4 cell, vec4 d) {
     float low = perlin_edge(dimensions, cell, d);
     if (dimensions < 2) return low;
-    return perlin_blend(low, perlin_edge(dimensions, uvec4(cell.x, cell.y + 1u, cell.zw), vec4(d.x, d.y - 1.0, d.zw)), d.y);
+    float high = perlin_edge(dimensions, uvec4(cell.x, cell.y + 1u, cell.zw), vec4(d.x, d.y - 1.0, d.zw));
+    return perlin_blend(low, high, d.y);
 }
 
 #pragma inline
 float perlin_cube(const int dimensions, uvec4 cell, vec4 d) {
     float low = perlin_face(dimensions, cell, d);
     if (dimensions < 3) return low;
-    return perlin_blend(low, perlin_face(dimensions, uvec4(cell.xy, cell.z + 1u, cell.w), vec4(d.xy, d.z - 1.0, d.w)), d.z);
+    float high = perlin_face(dimensions, uvec4(cell.xy, cell.z + 1u, cell.w), vec4(d.xy, d.z - 1.0, d.w));
+    return perlin_blend(low, high, d.z);
 }
 
 // Noise in about [-1, 1], for a point within `PERLIN_PERIOD` of the origin.

@@ -85,7 +85,9 @@ bool voronoi_within(const int dimensions, const int metric, vec4 gap, float boun
 
 // A search keeps only a number for the best cell so far, two bits an axis, so that its state fits in registers.
 #pragma inline
-int voronoi_number(const int dimensions, vec4 at) { return int(dot_of(dimensions, at + 1.0, vec4(1.0, 4.0, 16.0, 64.0))); }
+int voronoi_number(const int dimensions, vec4 at) {
+    return int(dot_of(dimensions, at + 1.0, vec4(1.0, 4.0, 16.0, 64.0)));
+}
 
 #pragma inline
 vec4 voronoi_numbered(int number) { return vec4((ivec4(number) >> ivec4(0, 2, 4, 6)) & 3) - 1.0; }
@@ -103,7 +105,9 @@ float voronoi_search(const int dimensions, const int metric, const bool second, 
     const bool pruned = dimensions >= 3 && metric != METRIC_MINKOWSKI;
     float best = VORONOI_FAR, next = VORONOI_FAR;
     // The point's own site is usually near, so a bound just beyond it rules most cells out from the start.
-    if (pruned && !second) best = voronoi_rank(dimensions, metric, voronoi_offset_at(dimensions, p, vec4(0.0)), 0.0) + 1e-5;
+    if (pruned && !second) {
+        best = voronoi_rank(dimensions, metric, voronoi_offset_at(dimensions, p, vec4(0.0)), 0.0) + 1e-5;
+    }
     int best_cell = 0, next_cell = 0;
     vec4 at = voronoi_first_row(1.0);
     for (int i = 0; i < voronoi_rows(dimensions, 3); i++, at = voronoi_next_row(dimensions, at, 1.0)) {
@@ -112,7 +116,8 @@ float voronoi_search(const int dimensions, const int metric, const bool second, 
         if (pruned && !voronoi_within(dimensions, metric, row_gap, second ? next : best)) continue;
         int middle = voronoi_number(dimensions, at);
         for (float x = -1.0; x <= 1.0; x++) {
-            if (pruned && x != 0.0 && !voronoi_within(dimensions, metric, voronoi_gap(row, x), second ? next : best)) continue;
+            float bound = second ? next : best;
+            if (pruned && x != 0.0 && !voronoi_within(dimensions, metric, voronoi_gap(row, x), bound)) continue;
             float rank = voronoi_rank(dimensions, metric, voronoi_offset(dimensions, row, x), exponent);
             next_cell = rank < best ? best_cell : rank < next ? middle + int(x) : next_cell;
             next = rank < best ? best : min(rank, next);
@@ -130,7 +135,8 @@ VoronoiSite voronoi_nearest(const int dimensions, const int metric, const bool s
     int cell;
     float distance = voronoi_distance(metric, voronoi_search(dimensions, metric, second, p, exponent, cell));
     vec4 at = voronoi_numbered(cell);
-    return VoronoiSite(distance, colored ? voronoi_color(dimensions, p, at) : vec3(0.0), voronoi_offset_at(dimensions, p, at));
+    vec3 color = colored ? voronoi_color(dimensions, p, at) : vec3(0.0);
+    return VoronoiSite(distance, color, voronoi_offset_at(dimensions, p, at));
 }
 
 // The sites within two cells, blended by a smooth minimum of width `smoothness`, which is above zero.
@@ -153,7 +159,9 @@ VoronoiSite voronoi_smooth(const int dimensions, const int metric, const bool co
             float dip = smoothness * h * (1.0 - h);
             site.distance = lerp(site.distance, d, h) - dip;
             site.offset = lerp(site.offset, v, h) - dip * damping;
-            if (colored) site.color = lerp(site.color, voronoi_color(dimensions, p, vec4(x, at.yzw)), h) - dip * damping;
+            if (colored) {
+                site.color = lerp(site.color, voronoi_color(dimensions, p, vec4(x, at.yzw)), h) - dip * damping;
+            }
         }
     }
     return site;

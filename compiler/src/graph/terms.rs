@@ -33,7 +33,7 @@ pub enum Kind {
     Select,
     /// Reads a condition and a value, and is that value where the condition holds. Elsewhere it is anything.
     Guard,
-    /// Reads a coordinate and a number of pixels, and moves it by that many along this axis of the screen.
+    /// Reads a coordinate and a number of pixels, and moves it by that many along this diagonal of the screen.
     Shift(u8),
     /// In the body of a loop, the number of the round and then the carried values.
     State(Loop),
