@@ -123,7 +123,8 @@ fn sockets_can_be_set_and_read_by_name() {
     let setting = |name: &str| Options { sockets: vec![(name.into(), vec![5.0])], ..Options::default() };
     assert_near(&eval(&compile_with(&graph, &setting("a.value_2")), &[[1.0; 3]]), &[12.0], 0.0);
     assert_refused_with(&graph.to_string(), &setting("b.value"), &["linked to `a.value`"]);
-    assert_refused_with(&graph.to_string(), &setting("b.valu_2"), &["did you mean `b.value_2`"]);
+    assert_refused_with(&graph.to_string(), &setting("b.valu_2"), &["did you mean `value_2`"]);
+    assert_refused_with(&graph.to_string(), &setting("c.value"), &["no node `c`", "`a`, `b`"]);
 
     let reading = |name: &str| Options { outputs: Outputs::Named(vec![name.into()]), ..Options::default() };
     assert_near(&eval_with(&compile_with(&graph, &reading("a.value")), "a.value", &[[1.0; 3]], |_| {}), &[2.0], 0.0);

@@ -18,9 +18,8 @@ vec3 hsv_of_rgb(vec3 color) {
 vec3 hsl_of_rgb(vec3 color) {
     vec3 parts = hue_and_extremes(color);
     float high = parts.y, low = parts.z, lightness = min(0.5 * (high + low), 1.0);
-    return vec3(parts.x, high == low
-        ? 0.0
-        : (high - low) / (lightness > 0.5 ? 2.0 - high - low : high + low), lightness);
+    float room = lightness > 0.5 ? 2.0 - high - low : high + low;
+    return vec3(parts.x, high == low ? 0.0 : (high - low) / room, lightness);
 }
 
 vec3 pure_hue(float hue) {
@@ -40,9 +39,8 @@ vec3 rgb_of_hsl(vec3 hsl) { return hsl.z + (pure_hue(hsl.x) - 0.5) * (hsl.y * (1
 /// @out blue: float
 /// @out alpha: float
 vec4 node_separate_color(const int mode, vec4 color) {
-    return vec4(mode == COLOR_HSV ? hsv_of_rgb(color.rgb) : mode == COLOR_HSL
-        ? hsl_of_rgb(color.rgb)
-        : color.rgb, color.a);
+    vec3 rgb = color.rgb;
+    return vec4(mode == COLOR_HSV ? hsv_of_rgb(rgb) : mode == COLOR_HSL ? hsl_of_rgb(rgb) : rgb, color.a);
 }
 
 /// Makes a colour from its channels. The inputs keep their names in every mode.

@@ -98,9 +98,8 @@ vec4 node_image_texture(sampler2D image, const int projection, const int interpo
     vec2 uv = vector.xy;
     if (projection >= PROJECTION_SPHERE) {
         vec3 q = 2.0 * vector - 1.0;
-        uv = vec2(0.5 - angle_of(q.y, q.x) * (1.0 / TAU), projection == PROJECTION_SPHERE
-            ? image_latitude(q)
-            : vector.z);
+        uv.x = 0.5 - angle_of(q.y, q.x) * (1.0 / TAU);
+        uv.y = projection == PROJECTION_SPHERE ? image_latitude(q) : vector.z;
     }
     vec4 color = projection == PROJECTION_BOX
         ? image_box(interpolation, extension, image, vector, normal, fade)

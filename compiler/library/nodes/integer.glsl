@@ -21,8 +21,8 @@ int common_divisor(int a, int b) {
 #pragma inline
 int rounded_quotient(const int direction, int a, int b) {
     int quotient = a / b, rest = a - quotient * b, away = (a ^ b) < 0 ? -1 : 1;
-    bool moves = direction == 0 ? uint(abs(rest)) >= uint(abs(b)) - uint(abs(rest)) : __and(rest != 0,
-                                                                                            away == direction);
+    uint over = uint(abs(rest)), under = uint(abs(b)) - over;
+    bool moves = direction == 0 ? over >= under : __and(rest != 0, away == direction);
     return b == 0 ? 0 : moves ? quotient + away : quotient;
 }
 

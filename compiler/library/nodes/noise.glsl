@@ -228,10 +228,8 @@ precise void node_random_value(const int type, float low, float high, int first,
         integer = min(first, last) + int(hash_bits(uint(id), uint(seed)) % count);
     }
     if (type == RANDOM_VECTOR) {
-        vec3 fractions = vec3(hash_fraction(hash_bits(uvec3(seed, id, 0))),
-                              hash_fraction(hash_bits(uvec3(seed, id, 1))),
-                              hash_fraction(hash_bits(uvec3(seed, id, 2))));
-        vector = low_vector + (high_vector - low_vector) * fractions;
+        for (int axis = 0; axis < 3; axis++) vector[axis] = hash_fraction(hash_bits(uvec3(seed, id, axis)));
+        vector = low_vector + (high_vector - low_vector) * vector;
     }
 }
 

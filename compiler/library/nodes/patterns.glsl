@@ -33,8 +33,8 @@ vec4 node_wave_texture(const int type, const int bands, const int rings, const i
         phase += 20.0 * (rings == WAVE_ALL_AXES ? length(p) : length(rings == 0 ? p.yz : rings == 1 ? p.xz : p.xy));
     }
     if (distortion != 0.0) {
-        float noise = perlin_fractal(3, FRACTAL_FBM, true, vec4(p * detail_scale, 0.0), detail, roughness, 2.0, 0.0,
-                                     1.0);
+        vec4 point = vec4(p * detail_scale, 0.0);
+        float noise = perlin_fractal(3, FRACTAL_FBM, true, point, detail, roughness, 2.0, 0.0, 1.0);
         phase += distortion * (2.0 * noise - 1.0);
     }
     float turns = phase * (1.0 / TAU);

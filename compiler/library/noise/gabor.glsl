@@ -52,8 +52,8 @@ vec2 gabor_blur(const int dimensions, GaborFilter blur, vec3 x) {
 #pragma inline
 float gabor_envelope(float s) {
     float t = 1.0 - s;
-    return (((((-0.34977303 * t + 0.282702927) * t + 0.17619951) * t + 0.445557542) * t + 0.339429561) * t
-            + 0.105880102) * (t * t);
+    float high = ((-0.34977303 * t + 0.282702927) * t + 0.17619951) * t + 0.445557542;
+    return ((high * t + 0.339429561) * t + 0.105880102) * (t * t);
 }
 
 // The hash of a cell's coordinates and then `key`, from the state that the coordinates leave.
@@ -66,9 +66,8 @@ uint gabor_hash(const int dimensions, uvec3 state, float key) {
 #pragma inline
 float gabor_second(const int dimensions, uvec3 cell, float key) {
     uint word = __tobits(key);
-    return hash_fraction_fast(dimensions == 2
-        ? hash_bits(uvec3(word, cell.xy))
-        : hash_bits(uvec4(cell.zx, word, cell.y)));
+    uint hash = dimensions == 2 ? hash_bits(uvec3(word, cell.xy)) : hash_bits(uvec4(cell.zx, word, cell.y));
+    return hash_fraction_fast(hash);
 }
 
 // The direction of an angle in turns; in 3D, of a polar angle and an azimuth.

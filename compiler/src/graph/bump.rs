@@ -43,7 +43,9 @@ impl Shifter {
         };
         let moved = |terms: &mut Terms, copies: &Copies, link: Link| match link.ty {
             _ if !is_coordinate(&terms.get(link).kind) => Link { term: copies.terms[&link.term], ..link },
-            SocketType::Float | SocketType::Vector | SocketType::Color => terms.add(Kind::Shift(axis), &[link, width], link.ty),
+            SocketType::Float | SocketType::Vector | SocketType::Color => {
+                terms.add(Kind::Shift(axis), &[link, width], link.ty)
+            }
             _ => link,
         };
         let mut pending = vec![height];

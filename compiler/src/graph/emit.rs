@@ -106,7 +106,9 @@ impl Emitter<'_, '_> {
                 coordinates.map(|x| Ok(self.helper("bump_shift", &[axis, width, x])?[0])).collect::<Result<_>>()?
             }
             Kind::State(which) => self.states[&which].clone(),
-            Kind::Repeat(which) => self.repeat(term, which, self.schedule.places[index].inner.expect("it has a body"))?,
+            Kind::Repeat(which) => {
+                self.repeat(term, which, self.schedule.places[index].inner.expect("it has a body"))?
+            }
         })
     }
 
@@ -183,7 +185,8 @@ impl Emitter<'_, '_> {
         let (first, Global { ty, kind, .. }) = (self.slot(index)?, &self.document.globals[index]);
         let read = if *kind == GlobalKind::Parameter { Builder::parameter } else { Builder::input };
         let slot_type = if *ty == SocketType::Bool { Type::I32 } else { ty.scalar() };
-        let mut values: Values = (first..).take(ty.width()).map(|slot| read(&mut self.builder, slot, slot_type)).collect();
+        let mut values: Values =
+            (first..).take(ty.width()).map(|slot| read(&mut self.builder, slot, slot_type)).collect();
         if *ty == SocketType::Bool {
             let zero = self.builder.int(0);
             values[0] = self.builder.op(Op::INe, &[values[0], zero]);

@@ -196,7 +196,8 @@ impl Expander<'_> {
         if level == MAX_REPEAT_DEPTH {
             return Err(Diagnostic::error(node.span, format!("repeats nest more than {MAX_REPEAT_DEPTH} deep")).into());
         }
-        let which = *self.loops.entry((group, level, inputs.clone())).or_insert_with(|| self.terms.new_loop(level as u8));
+        let which =
+            *self.loops.entry((group, level, inputs.clone())).or_insert_with(|| self.terms.new_loop(level as u8));
         self.open_loops.push(which);
         let declared = &self.document.definitions[node.definition].node;
         let (count, sockets, mut arguments) = (inputs[0], &declared.inputs[1..], Links::from(&inputs[1..]));
@@ -218,7 +219,8 @@ impl Expander<'_> {
     }
 
     fn outputs(&mut self, frame: &Frame) -> Links {
-        let outputs: Links = self.document.graphs[frame.graph].outputs.iter().map(|it| self.wire(frame, &it.1)).collect();
+        let outputs: Links =
+            self.document.graphs[frame.graph].outputs.iter().map(|it| self.wire(frame, &it.1)).collect();
         let Some(Rounds { which, count, initial }) = &frame.repeat else { return outputs };
         self.open_loops.pop();
         let mut inputs = vec![*count];

@@ -50,7 +50,8 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new(document: &Document, terms: &Terms, outputs: &[Link]) -> Schedule {
-        let mut schedule = Schedule { scopes: vec![Scope::default()], places: vec![Place::default(); terms.list.len()] };
+        let mut schedule =
+            Schedule { scopes: vec![Scope::default()], places: vec![Place::default(); terms.list.len()] };
         outputs.iter().for_each(|&output| schedule.read(output, 0));
         // Every use of a term comes after it, so going backwards meets them all first.
         for (index, term) in terms.list.iter().enumerate().rev() {

@@ -35,10 +35,19 @@ pub(in crate::graph) struct NodeOption {
 
 #[derive(Clone, Debug)]
 pub(in crate::graph) enum OptionKind {
-    Choice { values: Vec<String>, default: Option<u8> },
-    Value { default: Literal, range: Option<[f64; 2]> },
+    Choice {
+        values: Vec<String>,
+        default: Option<u8>,
+    },
+    Value {
+        default: Literal,
+        range: Option<[f64; 2]>,
+    },
     Ramp,
-    Curves { count: usize, range: [f64; 2] },
+    Curves {
+        count: usize,
+        range: [f64; 2],
+    },
     Image,
     /// A name that the front end reads, and that no function is passed.
     Text,

@@ -22,7 +22,8 @@ impl NodeType {
 
     fn json(&self) -> Value {
         let options: Map<_, _> = self.options.iter().map(|it| (it.name.clone(), option_json(&it.kind))).collect();
-        let sockets = |sockets: &[Socket], input| sockets.iter().map(|it| self.socket_json(it, input)).collect::<Value>();
+        let sockets =
+            |sockets: &[Socket], input| sockets.iter().map(|it| self.socket_json(it, input)).collect::<Value>();
         let mut json = json!({
             "description": self.description,
             "options": options,
@@ -75,7 +76,9 @@ impl NodeType {
             let json = option_json(&option.kind);
             let ty = match &option.kind {
                 OptionKind::Choice { values, .. } => values.join(", "),
-                OptionKind::Value { default, range: Some([low, high]) } => format!("{}, {low} to {high}", default.ty.name()),
+                OptionKind::Value { default, range: Some([low, high]) } => {
+                    format!("{}, {low} to {high}", default.ty.name())
+                }
                 _ => plain(&json["type"]),
             };
             let default = if json["required"] == true { "required".into() } else { plain(&json["default"]) };
@@ -145,12 +148,15 @@ fn plain(json: &Value) -> String {
 
 fn option_json(kind: &OptionKind) -> Value {
     match kind {
-        OptionKind::Choice { values, default: Some(at) } => json!({"values": values, "default": values[usize::from(*at)]}),
+        OptionKind::Choice { values, default: Some(at) } => {
+            json!({"values": values, "default": values[usize::from(*at)]})
+        }
         OptionKind::Choice { values, default: None } => json!({"values": values, "required": true}),
         OptionKind::Value { default, range } => {
             let mut json = json!({"type": default.ty.name(), "default": literal_json(default)});
             if let Some(range) = range {
-                json["range"] = if default.ty == SocketType::Int { json!(range.map(|it| it as i64)) } else { json!(range) };
+                json["range"] =
+                    if default.ty == SocketType::Int { json!(range.map(|it| it as i64)) } else { json!(range) };
             }
             json
         }

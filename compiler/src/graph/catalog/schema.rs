@@ -88,7 +88,9 @@ fn node_schema(node: &NodeType) -> Value {
 fn option_schema(option: &NodeOption) -> Value {
     match &option.kind {
         OptionKind::Choice { values, .. } => json!({"enum": values}),
-        OptionKind::Value { default, .. } => json!({"allOf": [reference("constant")], "default": literal_json(default)}),
+        OptionKind::Value { default, .. } => {
+            json!({"allOf": [reference("constant")], "default": literal_json(default)})
+        }
         OptionKind::Ramp => reference("color_ramp"),
         OptionKind::Curves { .. } => reference("curve_mapping"),
         OptionKind::Image | OptionKind::Text => json!({"type": "string"}),
@@ -97,7 +99,8 @@ fn option_schema(option: &NodeOption) -> Value {
 
 fn ramp_schema() -> Value {
     let stop = closed(json!({"position": {"type": "number", "minimum": 0, "maximum": 1}, "color": numbers(3, 4)}));
-    let mut properties: Map<_, _> = ramp::MODES.iter().map(|&(key, values)| (key.into(), json!({"enum": values}))).collect();
+    let mut properties: Map<_, _> =
+        ramp::MODES.iter().map(|&(key, values)| (key.into(), json!({"enum": values}))).collect();
     properties.insert("elements".into(), list(stop, 1, MAX_RAMP_STOPS));
     closed(properties)
 }

@@ -103,7 +103,8 @@ fn place_handles(knots: &mut [Knot]) {
         if knot.kind == Handle::AutoClamped && index != 0 && index != last {
             let is_turning_point = before.y * after.y <= 0.0;
             for (handle, neighbour) in knot.handles.iter_mut().zip([-before.y, after.y]) {
-                let (low, high) = if neighbour < 0.0 { (neighbour, f32::INFINITY) } else { (f32::NEG_INFINITY, neighbour) };
+                let (low, high) =
+                    if neighbour < 0.0 { (neighbour, f32::INFINITY) } else { (f32::NEG_INFINITY, neighbour) };
                 handle.y = if is_turning_point { 0.0 } else { handle.y.max(low).min(high) };
             }
         }

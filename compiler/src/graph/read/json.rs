@@ -175,7 +175,8 @@ impl<'a> Item<'a> {
     }
 
     pub fn pair(self) -> Result<[f32; 2]> {
-        let pair = <[f64; 2]>::try_from(self.numbers()?).map_err(|_| self.error(format!("`{}` takes two numbers", self.key)))?;
+        let pair = <[f64; 2]>::try_from(self.numbers()?)
+            .map_err(|_| self.error(format!("`{}` takes two numbers", self.key)))?;
         Ok(pair.map(|number| number as f32))
     }
 
@@ -204,8 +205,11 @@ impl<'a> Item<'a> {
     /// The entries of an object, in which no key may be repeated.
     pub fn object(self) -> Result<Object<'a>> {
         let Json::Object(entries) = self.json else { return self.expected("an object") };
-        let item = |(key, json): &'a (Cow<str>, Json)| {
-            Item { json, key, key_span: self.tree.span_of(key).unwrap_or(self.key_span), ..self }
+        let item = |(key, json): &'a (Cow<str>, Json)| Item {
+            json,
+            key,
+            key_span: self.tree.span_of(key).unwrap_or(self.key_span),
+            ..self
         };
         let items: Vec<Item> = entries.iter().map(item).collect();
         let mut seen = HashMap::with_capacity(items.len());

@@ -40,7 +40,8 @@ impl Reader<'_, '_> {
         }
         let mut outputs = Vec::new();
         for item in named(body, "outputs")? {
-            let wire = item.record(&["type", "from"]).and_then(|it| self.wire(&scope, it.require("from")?, socket_type(&it)?));
+            let wire =
+                item.record(&["type", "from"]).and_then(|it| self.wire(&scope, it.require("from")?, socket_type(&it)?));
             outputs.push((item.key.to_owned(), wire.map_err(|it| it.within("output", item.key))?));
         }
         if group.is_none() {
@@ -137,7 +138,8 @@ impl Reader<'_, '_> {
             unknown(span, "input or parameter", name, declared.map(|global| global.name.as_str()))
         };
         let is_node = scope.positions.contains_key(name);
-        Err(if is_node { error.hint(format!("a link to a node names its output: `{name}.SOCKET`")) } else { error }.into())
+        Err(if is_node { error.hint(format!("a link to a node names its output: `{name}.SOCKET`")) } else { error }
+            .into())
     }
 
     /// The top-level value of this name, which becomes an input if the graph does not declare it.

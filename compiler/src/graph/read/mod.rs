@@ -49,7 +49,7 @@ pub fn document(session: &mut Session, file: FileId, options: &Options) -> Resul
     reader.globals(&top)?;
     reader.images(&top)?;
     reader.graphs(&top)?;
-    reader.overrides.check_all_used(&reader.document, top.span)?;
+    reader.overrides.check_all_used(&reader.document, &reader.session.sources.file(file).name)?;
     check_expansion(&reader.document)?;
     Ok(reader.document)
 }
@@ -130,7 +130,8 @@ fn global(item: Item, kind: GlobalKind) -> Result<Global> {
 fn interface(group: &Object) -> Result<Interface> {
     let mut interface = Interface::default();
     for item in named(group, "inputs")? {
-        let Global { name, ty, default, .. } = global(item, GlobalKind::Input).map_err(|it| it.within("input", item.key))?;
+        let Global { name, ty, default, .. } =
+            global(item, GlobalKind::Input).map_err(|it| it.within("input", item.key))?;
         interface.inputs.push(Socket { default: default.unwrap_or(Literal::neutral(ty)), ..Socket::new(name, ty) });
     }
     for item in named(group, "outputs")? {
@@ -138,14 +139,18 @@ fn interface(group: &Object) -> Result<Interface> {
         interface.outputs.push(Socket::new(item.key, ty));
     }
     if interface.inputs.len().max(interface.outputs.len()) > MAX_SOCKETS {
-        return Err(Diagnostic::error(group.span, format!("a group has at most {MAX_SOCKETS} inputs or outputs")).into());
+        return Err(
+            Diagnostic::error(group.span, format!("a group has at most {MAX_SOCKETS} inputs or outputs")).into()
+        );
     }
     Ok(interface)
 }
 
 impl Reader<'_, '_> {
     fn globals(&mut self, top: &Object) -> Result<()> {
-        for (key, noun, kind) in [("inputs", "input", GlobalKind::Input), ("parameters", "parameter", GlobalKind::Parameter)] {
+        for (key, noun, kind) in
+            [("inputs", "input", GlobalKind::Input), ("parameters", "parameter", GlobalKind::Parameter)]
+        {
             for item in named(top, key)? {
                 if self.known.globals.insert(item.key.to_owned(), self.document.globals.len()).is_some() {
                     return Err(item.key_error(format!("`{}` is both an input and a parameter", item.key)).into());
@@ -209,12 +214,16 @@ fn check_expansion(document: &Document) -> Result<()> {
         Form::Group(group) | Form::Repeat(group) => Some(group),
         _ => None,
     };
-    let calls = |graph: &Graph| graph.nodes.iter().filter_map(|it| callee(&document.definitions[it.definition])).collect();
+    let calls =
+        |graph: &Graph| graph.nodes.iter().filter_map(|it| callee(&document.definitions[it.definition])).collect();
     let order = order::sort(&document.graphs.iter().map(calls).collect::<Vec<_>>()).map_err(|cycle| {
         let nodes = &document.graphs[cycle[cycle.len() - 1]].nodes;
         let call = nodes.iter().find(|node| callee(&document.definitions[node.definition]) == Some(cycle[0]));
         let path = order::describe_cycle(&cycle, |group| &document.graphs[group].name);
-        Diagnostic::error(call.map(|node| node.span).unwrap_or_default(), format!("groups call each other in a cycle: {path}"))
+        Diagnostic::error(
+            call.map(|node| node.span).unwrap_or_default(),
+            format!("groups call each other in a cycle: {path}"),
+        )
     })?;
     let mut sizes = vec![0usize; document.graphs.len()];
     for graph in order {

@@ -46,17 +46,21 @@ impl Reader<'_, '_> {
 
     fn definition(&mut self, ty: Item, options: &Object) -> Result<usize> {
         let name = ty.string()?;
-        let switched = |key| options.require(key)?.choice(&structural::SWITCH_TYPES).map(|index| SocketType::ALL[index]);
+        let switched =
+            |key| options.require(key)?.choice(&structural::SWITCH_TYPES).map(|index| SocketType::ALL[index]);
         match name {
             "group" | "repeat" => self.group(name, options.require("group")?),
             "script" => self.script(options.require("file")?, options.require("function")?),
             "switch" => {
                 let ty = switched(structural::SWITCH_TYPE)?;
-                self.define(&format!("switch {ty:?}"), |_| Ok(Definition { node: structural::switch(&[ty]), form: Form::Switch }))
+                self.define(&format!("switch {ty:?}"), |_| {
+                    Ok(Definition { node: structural::switch(&[ty]), form: Form::Switch })
+                })
             }
             "index_switch" => {
                 let ty = switched(structural::INDEX_SWITCH_TYPE)?;
-                let items = options.read_or(structural::INDEX_SWITCH_ITEMS, 2.0, |it| within(it, [0.0, MAX_SOCKETS as f64]))?;
+                let items =
+                    options.read_or(structural::INDEX_SWITCH_ITEMS, 2.0, |it| within(it, [0.0, MAX_SOCKETS as f64]))?;
                 self.define(&format!("index_switch {ty:?} {items}"), |_| {
                     Ok(Definition { node: structural::index_switch(&[ty], items as usize), form: Form::IndexSwitch })
                 })
@@ -84,7 +88,10 @@ impl Reader<'_, '_> {
     fn group(&mut self, ty: &str, group: Item) -> Result<usize> {
         let name = group.string()?;
         let Some(&index) = self.known.groups.get(name) else {
-            return Err(group.error(format!("there is no group `{name}`")).suggest(name, self.known.groups.keys()).into());
+            return Err(group
+                .error(format!("there is no group `{name}`"))
+                .suggest(name, self.known.groups.keys())
+                .into());
         };
         self.define(&format!("{ty} {name}"), |reader| {
             let (inputs, outputs) = (&reader.groups[index].inputs, &reader.groups[index].outputs);
@@ -92,12 +99,15 @@ impl Reader<'_, '_> {
                 return Ok(Definition { node: structural::group(inputs, outputs), form: Form::Group(index) });
             }
             let node = structural::repeat(inputs, outputs);
-            let counter = inputs.iter().filter(|input| input.name == structural::ITERATION).map(|it| (SocketType::Int, it));
+            let counter =
+                inputs.iter().filter(|input| input.name == structural::ITERATION).map(|it| (SocketType::Int, it));
             let mut fed = outputs.iter().map(|output| output.ty).zip(&node.outputs).chain(counter);
             match fed.find(|(from, input)| !from.converts_to(input.ty)) {
                 Some((from, input)) => {
                     let (from, to) = (from.name(), input.ty.name());
-                    Err(group.error(format!("`{from}` does not convert to `{to}`, to feed the input `{}`", input.name)).into())
+                    Err(group
+                        .error(format!("`{from}` does not convert to `{to}`, to feed the input `{}`", input.name))
+                        .into())
                 }
                 None => Ok(Definition { node, form: Form::Repeat(index) }),
             }
@@ -177,11 +187,12 @@ impl Reader<'_, '_> {
 
     fn add_table(&mut self, node: &mut Node, table: Vec<f32>) -> Result<()> {
         let tables = &mut self.document.tables;
-        let index = *self.known.tables.entry(table.iter().map(|number| number.to_bits()).collect()).or_insert_with(|| {
-            self.table_words += table.len();
-            tables.push(table);
-            tables.len() - 1
-        });
+        let index =
+            *self.known.tables.entry(table.iter().map(|number| number.to_bits()).collect()).or_insert_with(|| {
+                self.table_words += table.len();
+                tables.push(table);
+                tables.len() - 1
+            });
         if self.table_words > MAX_TABLE_WORDS {
             let message = format!("the graph's ramps and curves need more than {MAX_TABLE_WORDS} numbers");
             return Err(Diagnostic::error(node.span, message).into());

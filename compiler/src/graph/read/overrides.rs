@@ -2,14 +2,13 @@
 
 use hashbrown::HashMap;
 
-use super::json::{Item, check_conversion};
+use super::json::{Item, check_conversion, unknown};
 use crate::Options;
 use crate::diagnostic::Diagnostic;
-use crate::graph::Result;
+use crate::graph::{Result, listed};
 use crate::graph::catalog::declaration::Socket;
 use crate::graph::document::{Document, Node};
 use crate::graph::types::Literal;
-use crate::source::Span;
 
 /// The values that no socket has taken yet.
 pub struct Overrides<'a>(HashMap<&'a str, &'a [f64]>);
@@ -24,7 +23,7 @@ impl<'a> Overrides<'a> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let Some(numbers) = self.0.remove(path(graph, node, socket).as_str()) else { return Ok(None) };
+        let Some(numbers) = self.0.remove(format!("{}.{}", path(graph, node), socket.name).as_str()) else { return Ok(None) };
         let span = item.map_or(node.span, Item::span);
         let refuse = |cause: String| Diagnostic::error(span, format!("cannot set it: {cause}"));
         if let Some(link) = item.and_then(Item::as_str) {
@@ -35,18 +34,24 @@ impl<'a> Overrides<'a> {
         Ok(Some(literal))
     }
 
-    pub fn check_all_used(&self, document: &Document, span: Span) -> Result<()> {
+    pub fn check_all_used(&self, document: &Document, file: &str) -> Result<()> {
         let Some(name) = self.0.keys().min() else { return Ok(()) };
-        let nodes = document.graphs.iter().flat_map(|graph| graph.nodes.iter().map(move |node| (graph, node)));
-        let sockets = nodes.flat_map(|(graph, node)| {
-            let inputs = document.definitions[node.definition].node.inputs.iter();
-            inputs.filter(|socket| socket.when.holds(&node.choices)).map(|socket| path(&graph.name, node, socket))
-        });
-        Err(Diagnostic::error(span, format!("there is no socket `{name}` to set")).suggest(name, sockets).into())
+        let (owner, socket) = name.rsplit_once('.').unwrap_or((name, ""));
+        let nodes = document.graphs.iter().flat_map(|graph| graph.nodes.iter().map(|it| (path(&graph.name, it), it)));
+        let Some((_, node)) = nodes.clone().find(|(path, _)| path == owner) else {
+            let paths: Vec<String> = nodes.map(|(path, _)| path).collect();
+            let error = Diagnostic::unplaced(format!("{file}: cannot set `{name}`: there is no node `{owner}`"));
+            return Err(error.note(format!("the nodes are: {}", listed(&paths))).suggest(owner, paths).into());
+        };
+        let inputs = document.definitions[node.definition].node.inputs.iter();
+        let names = inputs.filter(|input| input.when.holds(&node.choices)).map(|input| input.name.as_str());
+        let mut error = unknown(node.span, "input", socket, names);
+        error.message.insert_str(0, &format!("cannot set `{name}`: "));
+        Err(error.into())
     }
 }
 
-/// `node.socket` at the top level, and `group.node.socket` in a group.
-fn path(graph: &str, node: &Node, socket: &Socket) -> String {
-    format!("{graph}{}{}.{}", if graph.is_empty() { "" } else { "." }, node.name, socket.name)
+/// A node's name at the top level, and `group.node` in a group.
+fn path(graph: &str, node: &Node) -> String {
+    if graph.is_empty() { node.name.clone() } else { format!("{graph}.{}", node.name) }
 }
