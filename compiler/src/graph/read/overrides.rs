@@ -5,10 +5,10 @@ use hashbrown::HashMap;
 use super::json::{Item, check_conversion, unknown};
 use crate::Options;
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Result, listed};
 use crate::graph::catalog::declaration::Socket;
 use crate::graph::document::{Document, Node};
 use crate::graph::types::Literal;
+use crate::graph::{Result, listed};
 
 /// The values that no socket has taken yet.
 pub struct Overrides<'a>(HashMap<&'a str, &'a [f64]>);
@@ -23,7 +23,9 @@ impl<'a> Overrides<'a> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let Some(numbers) = self.0.remove(format!("{}.{}", path(graph, node), socket.name).as_str()) else { return Ok(None) };
+        let Some(numbers) = self.0.remove(format!("{}.{}", path(graph, node), socket.name).as_str()) else {
+            return Ok(None);
+        };
         let span = item.map_or(node.span, Item::span);
         let refuse = |cause: String| Diagnostic::error(span, format!("cannot set it: {cause}"));
         if let Some(link) = item.and_then(Item::as_str) {
