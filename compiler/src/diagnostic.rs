@@ -8,8 +8,10 @@ use crate::source::{SourceMap, Span};
 
 /// After this many errors the rest are dropped, and a front end should stop.
 pub const MAX_ERRORS: usize = 20;
-/// How much of a line is shown on each side of a label, in bytes. A minified file is one huge line.
-const MAX_CONTEXT: usize = 400;
+/// The most that one label underlines, in bytes.
+const MAX_UNDERLINED: usize = 400;
+/// A label on longer lines than this, as in a minified file, shows only its place.
+const MAX_QUOTED: usize = 16 << 10;
 
 /// Whether a diagnostic refuses the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,19 +112,18 @@ impl Diagnostic {
 /// The part of a file that is shown around some labels.
 struct Excerpt<'a> {
     shown: Span,
-    /// Whether it starts or ends within a line.
-    cut: bool,
+    too_long: bool,
     labels: Vec<(AnnotationKind, Range<usize>, &'a str)>,
 }
 
 impl<'a> Excerpt<'a> {
-    /// The labels, with those of one file together unless their lines are too long to show whole.
+    /// The labels, with those of one file together unless their lines are too long to show.
     fn all(labels: impl Iterator<Item = &'a Label>, sources: &SourceMap) -> Vec<Excerpt<'a>> {
         let mut excerpts: Vec<Excerpt> = Vec::new();
         for (index, label) in labels.enumerate() {
             let new =
                 Excerpt::of(label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context }, sources);
-            match excerpts.iter_mut().find(|old| old.shown.file == new.shown.file && !old.cut && !new.cut) {
+            match excerpts.iter_mut().find(|old| old.shown.file == new.shown.file && !old.too_long && !new.too_long) {
                 Some(old) => {
                     old.shown = old.shown.to(new.shown);
                     old.labels.extend(new.labels);
@@ -135,27 +136,21 @@ impl<'a> Excerpt<'a> {
 
     fn of(label: &'a Label, kind: AnnotationKind, sources: &SourceMap) -> Excerpt<'a> {
         let file = sources.file(label.span.file);
-        let floor = |offset| file.text.floor_char_boundary(offset);
-        let start = floor(label.span.start as usize);
-        let end = file.text.ceil_char_boundary((label.span.end as usize).clamp(start, start + MAX_CONTEXT));
+        let start = file.text.floor_char_boundary(label.span.start as usize);
+        let end = file.text.ceil_char_boundary((label.span.end as usize).clamp(start, start + MAX_UNDERLINED));
         let lines = file.line_range(file.line_of(start as u32)).start..file.line_range(file.line_of(end as u32)).end;
-        let shown = lines.start.max(floor(start.saturating_sub(MAX_CONTEXT)))..lines.end.min(floor(end + MAX_CONTEXT));
-        Excerpt {
-            cut: shown != lines,
-            shown: Span::new(label.span.file, shown),
-            labels: vec![(kind, start..end, &label.text)],
-        }
+        let (too_long, shown) = (lines.len() > MAX_QUOTED, Span::new(label.span.file, lines));
+        Excerpt { shown, too_long, labels: vec![(kind, start..end, &label.text)] }
     }
 
-    fn add_to(self, mut group: Group<'a>, sources: &'a SourceMap) -> Group<'a> {
+    fn add_to(self, group: Group<'a>, sources: &'a SourceMap) -> Group<'a> {
         let file = sources.file(self.shown.file);
-        let mut snippet = Snippet::source(sources.text(self.shown)).line_start(file.line_of(self.shown.start) as usize);
-        if self.cut {
+        if self.too_long {
             let at = file.position(self.labels[0].1.start as u32);
-            group = group.element(Origin::path(&*file.name).line(at.line as usize).char_column(at.column as usize));
-        } else {
-            snippet = snippet.path(&*file.name);
+            return group.element(Origin::path(&*file.name).line(at.line as usize).char_column(at.column as usize));
         }
+        let first_line = file.line_of(self.shown.start) as usize;
+        let snippet = Snippet::source(sources.text(self.shown)).path(&*file.name).line_start(first_line);
         let base = self.shown.start as usize;
         group.element(snippet.annotations(self.labels.into_iter().map(|(kind, range, text)| {
             kind.span(range.start - base..range.end - base).label(Some(text).filter(|text| !text.is_empty()))

@@ -78,8 +78,8 @@ struct Entry(Keyword, Since, Since);
 /// Without a version, a word that some version leaves free is a keyword only where a name could not stand: before
 /// another word, as `before_word` says. So both `smooth in vec2 uv` and `float smooth` work.
 #[inline]
-pub fn classify(word: &str, version: Version, features: Version, before_word: bool) -> Option<Keyword> {
-    let Entry(keyword, since, reserved) = entry(word.as_bytes())?;
+pub fn classify(word: &[u8], version: Version, features: Version, before_word: bool) -> Option<Keyword> {
+    let Entry(keyword, since, reserved) = entry(word)?;
     let yields_to_names = match keyword {
         Keyword::Qualifier(Qualifier::Precise) => true,
         Keyword::Qualifier(Qualifier::Interpolation(_) | Qualifier::Centroid) => version == Version::Any,
@@ -88,7 +88,7 @@ pub fn classify(word: &str, version: Version, features: Version, before_word: bo
     };
     match keyword {
         _ if yields_to_names && !before_word => None,
-        Keyword::Reserved if version == Version::Any || (word == "packed" && version.has(300, 140)) => None,
+        Keyword::Reserved if version == Version::Any || (word == b"packed" && version.has(300, 140)) => None,
         Keyword::Qualifier(Qualifier::Storage(Storage::Attribute | Storage::Varying))
             if matches!(version, Version::Es(300..)) =>
         {

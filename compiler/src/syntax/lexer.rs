@@ -37,8 +37,9 @@ impl Lexer {
     }
 
     fn read(&mut self, names: &mut Names, cross_lines: bool) -> Token {
-        let (text, from) = (&self.text[..self.rest.end as usize], self.rest.start as usize);
-        let mut cursor = Cursor { text, at: from, end: from, spliced: false };
+        let (text, from) = (&*self.text, self.rest.start as usize);
+        let mut cursor =
+            Cursor { bytes: &text.as_bytes()[..self.rest.end as usize], at: from, end: from, spliced: false };
         let gap = cursor.skip_gap(cross_lines);
         if let Some(start) = gap.open_comment {
             self.open_comment = Some(Span::new(self.rest.file, start..start + 2));
@@ -67,10 +68,11 @@ struct Gap {
     open_comment: Option<usize>,
 }
 
-/// Reads bytes as if line continuations, which may split any token, were not there.
+/// Reads bytes as if line continuations, which may split any token, were not there. Every method is inlined, so that
+/// the cursor stays in registers.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
-    text: &'a str,
+    bytes: &'a [u8],
     at: usize,
     /// Just after the last byte taken.
     end: usize,
@@ -81,8 +83,8 @@ impl Cursor<'_> {
     #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
-            match self.text.as_bytes().get(self.at) {
-                Some(b'\\') if self.text[self.at..].starts_with(CONTINUATION) => {
+            match self.bytes.get(self.at) {
+                Some(b'\\') if self.bytes.get(self.at + 1) == Some(&b'\n') => {
                     self.at += CONTINUATION.len();
                     self.spliced = true;
                 }
@@ -106,6 +108,15 @@ impl Cursor<'_> {
         found
     }
 
+    /// The inner loop need not look for continuations, as `wanted` holds for no backslash.
+    #[inline(always)]
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) {
+        while self.take_if(&wanted) {
+            self.at += self.bytes[self.at..].iter().take_while(|&&byte| wanted(byte)).count();
+            self.end = self.at;
+        }
+    }
+
     #[inline(always)]
     fn eat(&mut self, wanted: u8) -> bool {
         self.take_if(|byte| byte == wanted)
@@ -116,6 +127,7 @@ impl Cursor<'_> {
         let mut gap = Gap::default();
         loop {
             match self.peek() {
+                Some(b'0'..) => return gap,
                 Some(b' ' | b'\t' | b'\r' | 0x0b | 0x0c) => self.take(),
                 Some(b'\n') if cross_lines => {
                     gap.line_break = true;
@@ -128,11 +140,14 @@ impl Cursor<'_> {
         }
     }
 
+    #[inline(always)]
     fn skip_comment(&mut self, gap: &mut Gap) -> bool {
         let mut inside = *self;
         inside.take();
         if inside.eat(b'/') {
-            while inside.take_if(|byte| byte != b'\n') {}
+            while inside.take_if(|byte| byte != b'\n') {
+                inside.take_while(|byte| byte != b'\n' && byte != b'\\');
+            }
         } else if inside.eat(b'*') {
             if !inside.skip_past_comment_end() {
                 gap.open_comment = Some(self.at);
@@ -144,14 +159,15 @@ impl Cursor<'_> {
         true
     }
 
+    #[inline(always)]
     fn skip_past_comment_end(&mut self) -> bool {
-        while let Some(star) = self.text[self.at..].find('*') {
+        while let Some(star) = self.bytes[self.at..].iter().position(|&byte| byte == b'*') {
             self.at += star + 1;
             if self.eat(b'/') {
                 return true;
             }
         }
-        self.at = self.text.len();
+        self.at = self.bytes.len();
         false
     }
 
@@ -161,7 +177,7 @@ impl Cursor<'_> {
         self.take();
         match first {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                while self.take_if(is_word_byte) {}
+                self.take_while(is_word_byte);
                 Kind::Name
             }
             b'0'..=b'9' => self.number(first),
@@ -185,6 +201,7 @@ impl Cursor<'_> {
         }
     }
 
+    #[inline(always)]
     fn operator(&mut self, first: u8) -> Kind {
         use BinaryOp::*;
         let op = match first {
@@ -208,7 +225,8 @@ impl Cursor<'_> {
             b'|' => BitOr,
             b'^' => BitXor,
             _ => {
-                self.end = self.text.ceil_char_boundary(self.end);
+                // The rest of a character of several bytes.
+                self.take_while(|byte| byte & 0xc0 == 0x80);
                 return Kind::Stray;
             }
         };
@@ -216,10 +234,11 @@ impl Cursor<'_> {
     }
 
     /// Takes letters too, so that `1xyz` is one bad number rather than a number and a name.
+    #[inline(always)]
     fn number(&mut self, first: u8) -> Kind {
         let decimal = !(first == b'0' && self.take_if(|byte| byte | 0x20 == b'x'));
         if decimal && first != b'.' {
-            while self.take_if(|byte| byte.is_ascii_digit()) {}
+            self.take_while(|byte| byte.is_ascii_digit());
             self.eat(b'.');
         }
         while let Some(byte) = self.peek().filter(|&byte| is_word_byte(byte)) {
@@ -231,12 +250,22 @@ impl Cursor<'_> {
         Kind::Number
     }
 
+    #[inline(always)]
     fn quoted(&mut self) -> Kind {
         while self.take_if(|byte| byte != b'"' && byte != b'\n') {}
         if self.eat(b'"') { Kind::Quoted } else { Kind::Stray }
     }
 }
 
+#[inline(always)]
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }

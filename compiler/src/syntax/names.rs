@@ -20,7 +20,7 @@ impl Symbol {
 }
 
 /// The names of one compilation. `names[symbol]` is a name's text.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Names {
     text: String,
     /// Where each name starts and ends in `text`.
@@ -29,7 +29,27 @@ pub struct Names {
     hasher: DefaultHashBuilder,
 }
 
+impl Default for Names {
+    /// With room for a typical shader and the library functions that it calls.
+    fn default() -> Names {
+        let (text, ranges) = (String::with_capacity(3072), Vec::with_capacity(448));
+        Names {
+            text,
+            table: HashTable::with_capacity(ranges.capacity()),
+            ranges,
+            hasher: DefaultHashBuilder::default(),
+        }
+    }
+}
+
 impl Names {
+    /// A name's text, more cheaply than by indexing.
+    #[inline]
+    pub(super) fn bytes(&self, symbol: Symbol) -> &[u8] {
+        let [start, end] = self.ranges[symbol.index()];
+        &self.text.as_bytes()[start as usize..end as usize]
+    }
+
     pub fn intern(&mut self, name: &str) -> Symbol {
         let Names { text, ranges, table, hasher } = self;
         let spelling = |symbol: &Symbol| {

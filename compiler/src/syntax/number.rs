@@ -1,5 +1,7 @@
 //! The values of numeric literals.
 
+use super::limits::MAX_TOKEN_BYTES;
+
 /// A literal's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -10,6 +12,9 @@ pub enum Number {
 
 /// Reads a token that starts as a number does, or says what is wrong with it.
 pub fn read(text: &str) -> Result<Number, &'static str> {
+    if text.len() > MAX_TOKEN_BYTES {
+        return Err("it is longer than the limit on a token");
+    }
     let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
     if hexadecimal.is_none() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
         return float(text);

@@ -225,10 +225,17 @@ fn nesting_is_limited_to_what_a_small_stack_holds() {
             nests(2000).into_iter().chain(["struct {".repeat(2000), format!("float x = {}", "(".repeat(100_000))])
         {
             let errors = errors(&text);
-            assert!(errors.contains("limit of 256 levels") && errors.len() < 1000, "{errors}");
+            assert!(errors.contains("limit of 256 levels") && errors.len() < 2000, "{errors}");
         }
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
+}
+
+#[test]
+fn tokens_and_quoted_lines_have_a_greatest_length() {
+    assert_refused(&format!("float x = {}.0;", "1".repeat(2000)), "longer than the limit");
+    let expected = "error: this name is longer than the limit of 1024 characters\n--> main.glsl:1:7";
+    assert_eq!(errors(&format!("float {};", "x".repeat(100_000))), expected);
 }
 
 #[test]

@@ -28,7 +28,8 @@ impl Token {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
+#[repr(u8)]
 pub enum Kind {
     Name,
     /// Only the parser tells these from names.
@@ -62,6 +63,19 @@ pub enum Kind {
     /// The end of the expansion of the macro that the token names. It never leaves the preprocessor.
     EndOfMacro,
     End,
+}
+
+/// The derived comparison is too large to inline. This one shrinks to a test of one byte against punctuation.
+impl PartialEq for Kind {
+    #[inline(always)]
+    fn eq(&self, other: &Kind) -> bool {
+        match (self, other) {
+            (Kind::Keyword(a), Kind::Keyword(b)) => a == b,
+            (Kind::Operator(a), Kind::Operator(b)) => a == b,
+            (Kind::Assign(a), Kind::Assign(b)) => a == b,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
 }
 
 impl Kind {

@@ -203,7 +203,12 @@ impl Parser<'_> {
         Ok(members)
     }
 
+    #[inline]
     fn array_sizes(&mut self) -> Parsed<Vec<ArraySize>> {
+        if self.peek() == Kind::OpenBracket { self.brackets() } else { Ok(Vec::new()) }
+    }
+
+    fn brackets(&mut self) -> Parsed<Vec<ArraySize>> {
         let mut sizes = Vec::new();
         while self.peek() == Kind::OpenBracket {
             let start = self.take().span;

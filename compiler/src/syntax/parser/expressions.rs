@@ -96,7 +96,10 @@ impl Parser<'_> {
             Kind::Tilde => self.prefixed(UnaryOp::BitNot),
             Kind::Increment => self.prefixed(UnaryOp::PreIncrement),
             Kind::Decrement => self.prefixed(UnaryOp::PreDecrement),
-            _ => self.primary().and_then(|base| self.suffixes(base)),
+            _ => {
+                let base = self.primary()?;
+                if self.at_suffix() { self.suffixes(base) } else { Ok(base) }
+            }
         }
     }
 
@@ -109,8 +112,12 @@ impl Parser<'_> {
         self.node(ExprKind::Unary(op, Box::new(operand)), start)
     }
 
+    fn at_suffix(&self) -> bool {
+        matches!(self.peek(), Kind::OpenBracket | Kind::Dot | Kind::Increment | Kind::Decrement)
+    }
+
     fn suffixes(&mut self, mut base: Expr) -> Parsed<Expr> {
-        while matches!(self.peek(), Kind::OpenBracket | Kind::Dot | Kind::Increment | Kind::Decrement) {
+        while self.at_suffix() {
             let start = base.span;
             let kind = match self.take().kind {
                 Kind::OpenBracket => ExprKind::Index(Box::new([base, self.enclosed(Kind::CloseBracket)?])),
@@ -143,7 +150,10 @@ impl Parser<'_> {
         let start = self.span();
         let kind = match self.peek() {
             Kind::OpenParen => return self.parenthesised(),
-            Kind::Number => self.literal(),
+            Kind::Number => return Ok(leaf(self.literal()?, start)),
+            Kind::Name if !matches!(self.peek_ahead(1), Kind::OpenParen | Kind::OpenBracket) => {
+                return Ok(leaf(ExprKind::Variable(self.name()?.symbol), start));
+            }
             Kind::Name => self.named(),
             Kind::Keyword(Keyword::Type(_)) => self.constructor(),
             Kind::Keyword(Keyword::Bool(truth)) => {
@@ -219,6 +229,10 @@ impl Parser<'_> {
             }
         }
     }
+}
+
+fn leaf(kind: ExprKind, span: Span) -> Expr {
+    Expr { kind, span, height: 0 }
 }
 
 fn height(kind: &ExprKind) -> u32 {

@@ -25,7 +25,8 @@ pub fn run(
     let mut before_word = false;
     for token in tokens.iter_mut().rev() {
         let is_word = token.kind == Kind::Name;
-        if is_word && let Some(keyword) = keywords::classify(&names[token.symbol], version, features, before_word) {
+        if is_word && let Some(keyword) = keywords::classify(names.bytes(token.symbol), version, features, before_word)
+        {
             token.kind = Kind::Keyword(keyword);
         }
         before_word = is_word;
@@ -115,12 +116,13 @@ impl Parser<'_> {
         self.unexpected(&expected)
     }
 
+    #[inline]
     fn name(&mut self) -> Parsed<Name> {
         if self.peek() != Kind::Name {
             return self.unexpected("a name");
         }
         let Token { symbol, span, .. } = self.take();
-        if self.names[symbol].len() > MAX_TOKEN_BYTES {
+        if self.names.bytes(symbol).len() > MAX_TOKEN_BYTES {
             return self.refuse(span, &format!("this name is longer than the limit of {MAX_TOKEN_BYTES} characters"));
         }
         Ok(Name { symbol, span })

@@ -162,7 +162,10 @@ impl Preprocessor<'_> {
         match token.kind {
             Kind::Number => match number::read(&self.names[token.symbol]) {
                 Ok(Number::Int(value) | Number::Uint(value)) => Ok(value.into()),
-                _ => refuse(token.span, format!("directives take only integers, not `{}`", &self.names[token.symbol])),
+                _ => refuse(
+                    token.span,
+                    format!("directives take only integers, not `{:.40}`", &self.names[token.symbol]),
+                ),
             },
             Kind::Name if self.version.is_es() && context.evaluated => {
                 let name = self.word(token);

@@ -129,7 +129,7 @@ impl Preprocessor<'_> {
     #[inline]
     fn predefined(&self, name: &Token) -> Option<i64> {
         let desktop = matches!(self.version, Version::Desktop(_));
-        match self.names[name.symbol].as_bytes() {
+        match self.names.bytes(name.symbol) {
             b"__LINE__" => Some(self.line_number(name.span).wrapping_add(self.file.line_offset)),
             b"__FILE__" => Some(self.file.number),
             b"__VERSION__" => match self.version {
