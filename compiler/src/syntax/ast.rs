@@ -34,8 +34,8 @@ pub enum Declaration {
     /// Any number of variables. With none, it can still define a struct.
     Variables(Variables),
     Block(InterfaceBlock),
-    /// `precision highp float;`
-    Precision(Precision, TypeSpec),
+    /// `precision highp float;`, whose precision changes nothing.
+    Precision(TypeSpec),
     /// `invariant a, b;`, `precise a;` or, with no names, `layout(std140) uniform;`
     Qualify(Qualifiers, Vec<Name>),
 }

@@ -26,7 +26,7 @@ impl Checker<'_, '_> {
             Declaration::Variables(variables) => self.variables(variables, out),
             Declaration::Prototype(prototype) => self.prototype(prototype),
             Declaration::Block(block) => self.interface_block(block),
-            Declaration::Precision(_, spec) => self.default_precision(spec),
+            Declaration::Precision(spec) => self.default_precision(spec),
             Declaration::Qualify(qualifiers, names) => self.requalify(qualifiers, names),
         }
     }

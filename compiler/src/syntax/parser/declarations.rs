@@ -67,11 +67,11 @@ impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<Declaration> {
         let start = self.span();
         if self.eat(Kind::Keyword(Keyword::Precision)) {
-            let Kind::Keyword(Keyword::Qualifier(Qualifier::Precision(precision))) = self.peek() else {
+            let Kind::Keyword(Keyword::Qualifier(Qualifier::Precision(_))) = self.peek() else {
                 return self.unexpected("`lowp`, `mediump` or `highp`");
             };
             self.take();
-            return Ok(Declaration::Precision(precision, self.type_spec()?));
+            return Ok(Declaration::Precision(self.type_spec()?));
         }
         let qualifiers = self.qualifiers()?;
         match (qualifiers.span.is_some(), self.peek(), self.peek_ahead(1)) {
