@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::interrupt::Unfinished;
 
@@ -50,7 +50,8 @@ pub fn extension(path: &Path) -> String {
 
 /// A file under construction. It takes its name when it is committed, and vanishes if it is dropped.
 pub struct Draft {
-    file: BufWriter<NamedTempFile>,
+    file: BufWriter<fs::File>,
+    temporary: TempPath,
     path: PathBuf,
     _unfinished: Unfinished,
 }
@@ -60,8 +61,13 @@ impl Draft {
     pub fn create(path: &Path) -> Result<Draft> {
         // Writing through a symbolic link replaces its target, not the link.
         let path = if path.is_symlink() { path.canonicalize().unwrap_or(path.into()) } else { path.into() };
-        let file = Draft::temporary_file(&path).with_context(|| cannot_write(&path))?;
-        Ok(Draft { _unfinished: Unfinished::new(file.path()), file: BufWriter::with_capacity(1 << 16, file), path })
+        let (file, temporary) = Draft::temporary_file(&path).with_context(|| cannot_write(&path))?.into_parts();
+        Ok(Draft {
+            _unfinished: Unfinished::new(&temporary),
+            temporary,
+            file: BufWriter::with_capacity(1 << 16, file),
+            path,
+        })
     }
 
     fn temporary_file(path: &Path) -> Result<NamedTempFile> {
@@ -78,15 +84,15 @@ impl Draft {
     }
 
     /// Runs `write` on the file and flushes it.
-    pub fn fill(mut self, write: impl FnOnce(&mut BufWriter<NamedTempFile>) -> Result<()>) -> Result<Draft> {
+    pub fn fill(mut self, write: impl FnOnce(&mut BufWriter<fs::File>) -> Result<()>) -> Result<Draft> {
         write(&mut self.file).and_then(|()| Ok(self.file.flush()?)).with_context(|| cannot_write(&self.path))?;
         Ok(self)
     }
 
     /// Gives the filled file its name.
     pub fn commit(self) -> Result<()> {
-        let (file, _flushed) = self.file.into_parts();
-        file.persist(&self.path).map(drop).map_err(|error| error.error).with_context(|| cannot_write(&self.path))
+        drop(self.file);
+        self.temporary.persist(&self.path).map_err(|error| error.error).with_context(|| cannot_write(&self.path))
     }
 }
 

@@ -10,6 +10,7 @@ use bvm::{Call, Error, Frame, Kind, Options, Program, Texture};
 use crate::args::RunArgs;
 use crate::picture::{self, Layers};
 use crate::settings::Settings;
+use crate::watch::Watched;
 use crate::{terminal, texture};
 
 /// A program in its tier, with its parameters and textures.
@@ -118,24 +119,29 @@ impl Deadline {
 }
 
 /// Draws parts of frames, for any number of threads at once.
-pub struct Painter {
+pub struct Painter<'a> {
     /// The first is never lent, so that there is always one to clone.
     calls: Mutex<Vec<Call>>,
     layers: usize,
     deadline: Deadline,
+    watched: Option<&'a Watched>,
 }
 
-impl Painter {
+impl<'a> Painter<'a> {
     /// `call` has `layers` outputs.
-    pub fn new(mut call: Call, layers: usize, deadline: Deadline) -> Painter {
+    pub fn new(mut call: Call, layers: usize, deadline: Deadline, watched: Option<&'a Watched>) -> Painter<'a> {
         call.set_threads(1);
-        Painter { calls: Mutex::new(vec![call]), layers, deadline }
+        Painter { calls: Mutex::new(vec![call]), layers, deadline, watched }
     }
 
     pub fn draw(&self, frame: &Frame) -> Result<Layers> {
         let calls = || self.calls.lock().expect("no thread panicked");
         let mut call = match &mut *calls() {
-            calls if calls.len() == 1 => calls[0].clone(),
+            calls if calls.len() == 1 => {
+                let call = calls[0].clone();
+                self.watched.inspect(|watched| watched.cancel_on_change(&call));
+                call
+            }
             calls => calls.swap_remove(1),
         };
         let mut layers = picture::blank_layers(self.layers, frame.pixels());

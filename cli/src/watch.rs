@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
+use bvm::{Call, Canceller};
 
 use crate::{files, terminal};
 
@@ -17,11 +20,17 @@ type Stamp = Option<(SystemTime, u64)>;
 
 /// The files that a job has read, as they were just before.
 #[derive(Clone, Default)]
-pub struct Watched(Arc<Mutex<HashMap<PathBuf, Stamp>>>);
+pub struct Watched(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    files: HashMap<PathBuf, Stamp>,
+    calls: Vec<Canceller>,
+}
 
 impl Watched {
     pub fn add(&self, path: &Path) {
-        self.0.lock().expect("no thread panicked").entry(path.into()).or_insert_with(|| stamp(path));
+        self.state().files.entry(path.into()).or_insert_with(|| stamp(path));
     }
 
     /// Reads the files that a source names, and watches them.
@@ -35,8 +44,17 @@ impl Watched {
         })
     }
 
+    /// Makes a change end this call's work, which is then out of date, and may be an endless loop.
+    pub fn cancel_on_change(&self, call: &Call) {
+        self.state().calls.push(call.canceller());
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().expect("no thread panicked")
+    }
+
     fn has_changed(&self) -> bool {
-        self.0.lock().expect("no thread panicked").iter().any(|(path, earlier)| stamp(path) != *earlier)
+        self.state().files.iter().any(|(path, earlier)| stamp(path) != *earlier)
     }
 }
 
@@ -47,18 +65,34 @@ fn stamp(path: &Path) -> Stamp {
 /// Runs `job` now and after every change, until the user interrupts. Its failures are only reported.
 pub fn forever(job: impl Fn(&Watched) -> Result<()>) -> ! {
     loop {
-        let (watched, start) = (Watched::default(), Instant::now());
-        match job(&watched) {
-            Ok(()) => terminal::tell(format_args!("rendered in {:.0?}; watching for changes", start.elapsed())),
-            Err(error) => {
-                terminal::report(&error);
-                terminal::tell("watching for changes");
-            }
+        let (watched, start, is_done) = (Watched::default(), Instant::now(), AtomicBool::new(false));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !watched.has_changed() {
+                    thread::sleep(POLL);
+                }
+                // Sleeping at least once lets the editor finish writing.
+                loop {
+                    watched.state().calls.iter().for_each(Canceller::cancel);
+                    thread::sleep(POLL);
+                    if is_done.load(Ordering::Relaxed) {
+                        break;
+                    }
+                }
+            });
+            report(job(&watched), start.elapsed());
+            is_done.store(true, Ordering::Relaxed);
+        });
+    }
+}
+
+fn report(outcome: Result<()>, time: Duration) {
+    match outcome {
+        Ok(()) => terminal::tell(format_args!("rendered in {time:.0?}; watching for changes")),
+        Err(error) if matches!(error.downcast_ref(), Some(bvm::Error::Cancelled)) => {}
+        Err(error) => {
+            terminal::report(&error);
+            terminal::tell("watching for changes");
         }
-        while !watched.has_changed() {
-            std::thread::sleep(POLL);
-        }
-        // Let the editor finish writing.
-        std::thread::sleep(POLL);
     }
 }

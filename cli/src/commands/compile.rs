@@ -64,7 +64,7 @@ pub struct Disasm {
     /// Print machine code, under the source lines that it came from
     #[arg(long)]
     native: bool,
-    /// The machine code's instruction set [default: the best that the CPU has]
+    /// The machine code's instruction set, which this CPU need not have [default: the best that it has]
     #[arg(long, value_parser = args::isa())]
     isa: Option<Isa>,
     #[command(flatten)]
@@ -76,7 +76,7 @@ impl Disasm {
         let program = self.build.program()?;
         match self.isa {
             _ if !self.native => terminal::print(&**program.module()),
-            Some(isa) => terminal::print(program.with_isa(isa)?.native_listing()?),
+            Some(isa) => terminal::print(bvm_jit::listing(program.module(), isa)?),
             None => terminal::print(program.native_listing()?),
         }
     }

@@ -106,6 +106,7 @@ pub fn evaluate<'a>(
 ) -> Result<Table<'a>> {
     let mut outputs = Table::zeroed(ports, inputs.samples)?;
     let mut call = runner.call(&inputs.names(), &outputs.names())?;
+    // Zero too must be set: `gl_FragCoord` would otherwise have the footprint of a pixel.
     call.set_footprint(footprint.unwrap_or(0.0) as f32);
     let sources = Vec::from_iter(inputs.columns.iter().map(|column| Input::words(&column.words)));
     let mut targets = Vec::from_iter(outputs.columns.iter_mut().map(|column| Output::words(&mut column.words)));

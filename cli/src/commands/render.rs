@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use bvm::{Call, Frame, Options, Outputs, Rect};
+use bvm::{Call, Dialect, Frame, Options, Outputs, Rect};
 use clap::Args;
 
+use super::eval::is_required;
 use crate::args::{self, RunArgs, SourceArgs};
 use crate::picture::seamless::Tile;
 use crate::picture::{self, Map, MapArgs, Schedule, Size};
 use crate::runner::{Deadline, Painter, Runner};
 use crate::settings::Settings;
-use crate::terminal::Progress;
+use crate::terminal::{self, Progress};
 use crate::watch::{self, Watched};
 use crate::{Usage, explain, texture};
 
@@ -67,6 +68,18 @@ fn rate(text: &str) -> Result<f64, &'static str> {
     args::finite(text).ok().filter(|rate| *rate > 0.0).ok_or("expected a positive number")
 }
 
+/// A shader's own inputs come from a vertex shader, and there is none here.
+fn warn_of_empty_inputs(Runner { program, settings, .. }: &Runner) {
+    let inputs = program.inputs().iter().filter(|port| is_required(port) && program.dialect() != Dialect::Graph);
+    for name in inputs.map(|port| &port.name).filter(|name| *name != "gl_FragCoord") {
+        if program.reads(name) && !settings.covers(name) {
+            terminal::warn(format_args!(
+                "input `{name}` is zero in every pixel; only `gl_FragCoord` varies over an image"
+            ));
+        }
+    }
+}
+
 impl Render {
     pub fn run(&self) -> Result<()> {
         self.maps.check_size(self.size)?;
@@ -85,6 +98,7 @@ impl Render {
     fn render(&self, wanted: &Outputs, watched: Option<&Watched>) -> Result<()> {
         let runner = self.runner(wanted.clone(), watched)?;
         let plan = self.maps.plan(runner.program.outputs(), runner.program.dialect())?;
+        warn_of_empty_inputs(&runner);
         let deadline = Deadline::start(&self.run);
         if let Some(pixel) = self.maps.explain {
             let call = self.call(&runner, &plan.outputs, 0)?;
@@ -95,15 +109,16 @@ impl Render {
         }
         let origin = match wanted {
             _ if !self.seamless => None,
-            Outputs::All => Some(self.tile_origin(&runner, deadline)?),
+            Outputs::All => Some(self.tile_origin(&runner, deadline, watched)?),
             // The border is chosen from all outputs, so that maps which are rendered apart still line up.
-            _ => Some(self.tile_origin(&self.runner(Outputs::All, watched)?, deadline)?),
+            _ => Some(self.tile_origin(&self.runner(Outputs::All, watched)?, deadline, watched)?),
         };
         let frames = self.frames.unwrap_or(1);
         let progress = &Progress::new(frames as usize * self.size.height as usize);
         let schedule = Schedule { threads: self.run.threads(), supersample: self.supersample, min_rows: 1, progress };
         (0..frames).try_for_each(|number| {
-            let painter = Painter::new(self.call(&runner, &plan.outputs, number)?, plan.outputs.len(), deadline);
+            let painter =
+                Painter::new(self.call(&runner, &plan.outputs, number)?, plan.outputs.len(), deadline, watched);
             self.write_frame(&painter, &plan.maps, number, origin, schedule)
         })
     }
@@ -135,7 +150,7 @@ impl Render {
     /// A call for one frame, with the uniforms by which Shadertoy counts them.
     fn call(&self, runner: &Runner, outputs: &[impl AsRef<str>], number: u32) -> Result<Call> {
         let mut call = runner.call(&[], outputs)?;
-        if self.frames.is_some() && runner.program.dialect() == bvm::Dialect::Shadertoy {
+        if self.frames.is_some() && runner.program.dialect() == Dialect::Shadertoy {
             for (name, value) in [("iFrame", number.into()), ("iTimeDelta", 1.0 / self.fps), ("iFrameRate", self.fps)] {
                 if !runner.settings.has(name) && runner.program.parameters().iter().any(|port| port.name == name) {
                     call.set(name, value)?;
@@ -145,9 +160,9 @@ impl Render {
         Ok(call)
     }
 
-    fn tile_origin(&self, runner: &Runner, deadline: Deadline) -> Result<[u32; 2]> {
+    fn tile_origin(&self, runner: &Runner, deadline: Deadline, watched: Option<&Watched>) -> Result<[u32; 2]> {
         let outputs = Vec::from_iter(picture::drawable(runner.program.outputs()).map(|port| &port.name));
-        let painter = Painter::new(self.call(runner, &outputs, 0)?, outputs.len(), deadline);
+        let painter = Painter::new(self.call(runner, &outputs, 0)?, outputs.len(), deadline, watched);
         Tile::new(self.frame(0), &|frame| painter.draw(frame))?.quiet_origin()
     }
 

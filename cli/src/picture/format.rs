@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use exr::block::chunk::Chunk;
 use exr::block::writer::ChunksWriter;
 use exr::block::{BlockIndex, UncompressedBlock};
@@ -163,7 +163,9 @@ fn write_exr(file: &mut (impl Write + Seek), size: Size, bands: impl Iterator<It
         Band::Scanlines(chunks) => chunks,
         Band::Bytes(_) => unreachable!("EXR has only scanlines"),
     });
-    Ok(exr::block::write(file, vec![exr_header(size)].into(), true, |_, writer| {
+    let written = exr::block::write(file, vec![exr_header(size)].into(), true, |_, writer| {
         scanlines.enumerate().try_for_each(|(y, chunk)| writer.write_chunk(y, chunk))
-    })?)
+    });
+    // Its message already holds its cause.
+    written.map_err(|error| anyhow!(error.to_string()))
 }

@@ -71,6 +71,8 @@ fn lost_values_are_reported() {
     let line = "render g.json --size 3x2 --channel roughness --set gain=2.5 --output";
     sandbox.run(&format!("{line} a.png")).expect(0, "`roughness` reaches 2.5, so 6 samples are clipped");
     sandbox.ok(&format!("{line} a.exr"));
+    sandbox.write("uv.glsl", "varying vec4 uv; void main() { gl_FragColor = uv; }");
+    sandbox.run("render uv.glsl --size 1x1 --output a.png").expect(0, "input `uv` is zero in every pixel");
     sandbox.run("render nan.glsl --size 4x3 --output a.npy").expect(0, "not finite in 6 samples; `--explain 2,0`");
 }
 
@@ -141,13 +143,19 @@ fn watching_survives_a_broken_edit() {
     let mut command = sandbox.command("render s.glsl --size 1x1 --watch --output a.npy");
     let mut watcher = Running(command.stderr(Stdio::piped()).spawn().unwrap());
     let mut lines = BufReader::new(watcher.0.stderr.take().unwrap()).lines().map(Result::unwrap);
-    for (said, value, edit) in
-        [("rendered", 1.0, "#define VALUE oops"), ("watching", 1.0, "#define VALUE 2.5"), ("rendered", 2.5, "")]
-    {
+    let mut expect = |said: &str, value: f32| {
         assert!(lines.any(|line| line.starts_with(said)));
         assert_eq!(sandbox.floats("a.npy"), [[value; 4]]);
-        sandbox.write("value.glsl", edit);
+    };
+    expect("rendered", 1.0);
+    sandbox.write("value.glsl", "#define VALUE oops");
+    expect("watching", 1.0);
+    sandbox.write("value.glsl", "#define VALUE 0); for (;;) (0");
+    while sandbox.list("").len() == 3 {
+        std::thread::sleep(std::time::Duration::from_millis(10));
     }
+    sandbox.write("value.glsl", "#define VALUE 2.5");
+    expect("rendered", 2.5);
 }
 
 #[test]
