@@ -1,32 +1,43 @@
 //! Every decision that rests on an estimate of speed. None of them changes a result.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use bvm_vm::{Expr, FunctionUniformity, Inst, InstKind, Spread, Verified};
 
 use crate::generator::CodeGenerator;
 use crate::layout::{Layout, MAX_VECTORS};
-use crate::lir::Routine;
+use crate::lir::{self, Kind, Routine};
 
-pub(crate) fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-macro_rules! knob {
-    ($n:literal, $d:expr) => {{
-        static V: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| $crate::cost::knob($n, $d));
-        *V
-    }};
-}
-pub(crate) use knob as k;
-
-/// The cost of a gather or scatter, in the units of [`bvm_vm::Op::cost`].
+/// What a test and a branch cost, with the odd misprediction, in the units of [`bvm_vm::Op::cost`].
+const SKIP_COST: u32 = 16;
+/// The cost of a gather or scatter.
 const MEMORY_COST: u32 = 12;
-/// Beyond this, per-sample arrays would crowd each other out of the cache.
-const MAX_INTERLEAVED_ARRAY_BYTES: usize = 1 << 20;
+
+/// About as many instructions as a CPU keeps decoded. Past that, a third and fourth vector gain nothing.
+const DECODED_INSTS: usize = 8_000;
+/// Past this many instructions, a second vector is not worth its compile time.
+const HUGE_INSTS: usize = 100_000;
+/// The per-sample arrays of all vectors should stay in the second-level cache.
+const CACHED_ARRAY_BYTES: usize = 256 << 10;
+/// A divergent loop runs until its slowest lane is done. Unless it is so short that latency is all that counts, more
+/// lanes than this lose more by waiting than they gain by overlapping.
+const DIVERGENT_LANES: u32 = 32;
+const SHORT_LOOP_INSTS: usize = 100;
+
+/// The lengths of a vector's turn. The CPU's window spans the turns of four vectors.
+const TURN: RangeInclusive<usize> = 4..=12;
+
+/// A memory operand is loaded instead, if it is read again within this many instructions,
+pub(crate) const REREAD_DISTANCE: u32 = 32;
+/// and more than this many registers are free.
+pub(crate) const SPARE_REGISTERS: u32 = 2;
+/// A loop's parameters leave one register in this many to its temporaries.
+pub(crate) const TEMPORARY_SHARE: u32 = 4;
 
 /// Whether these instructions cost enough to test first that some lane wants them. Loops and calls always do.
 pub(crate) fn worth_skipping(insts: &[Inst], facts: FunctionUniformity) -> bool {
-    spend(insts, facts, k!("SKIP", 16)).is_none()
+    spend(insts, facts, SKIP_COST).is_none()
 }
 
 /// What is left of `budget` after the instructions, if anything.
@@ -45,16 +56,35 @@ fn spend(insts: &[Inst], facts: FunctionUniformity, budget: u32) -> Option<u32> 
 }
 
 /// How many vectors run at once.
-pub(crate) fn interleave_count<G: CodeGenerator>(_routines: &[Routine<G::Opcode>], layout: &Layout) -> u32 {
-    if layout.arrays_bytes > MAX_INTERLEAVED_ARRAY_BYTES {
-        return 1;
-    }
-    k!("VEC", 2).min(MAX_VECTORS)
+pub(crate) fn interleave_count<G: CodeGenerator>(routines: &[Routine<G::Opcode>], layout: &Layout) -> u32 {
+    let insts = routines.iter().flat_map(|routine| &routine.insts).filter(|inst| inst.wide).count();
+    let diverges = routines.iter().any(has_long_divergent_loop);
+    let pays = |&vectors: &u32| {
+        insts * vectors as usize <= if vectors > 2 { DECODED_INSTS } else { HUGE_INSTS }
+            && layout.arrays_bytes * vectors as usize <= CACHED_ARRAY_BYTES
+            && !(diverges && vectors * G::LANES > DIVERGENT_LANES)
+    };
+    [MAX_VECTORS, 2].into_iter().find(pays).unwrap_or(1)
 }
 
-/// How many instructions of one vector run before the next vector's turn.
-pub(crate) fn stretch_length<G: CodeGenerator>(_vectors: u32) -> usize {
-    k!("STRETCH", 1) as usize
+/// Whether some lanes can leave a loop that is long, or makes calls, while others stay.
+fn has_long_divergent_loop<Opcode>(routine: &Routine<Opcode>) -> bool {
+    let ends = routine.loop_ends();
+    routine.insts.iter().enumerate().any(|(start, inst)| {
+        let Kind::Label(label) = inst.kind else { return false };
+        let body = ends[label].map_or(&[][..], |end| &routine.insts[start..end as usize]);
+        let is_call = |inst: &lir::Inst<Opcode>| matches!(inst.kind, Kind::Call(_));
+        routine.divergent_loops.binary_search(&label).is_ok()
+            && (body.len() > SHORT_LOOP_INSTS || body.iter().any(is_call))
+    })
+}
+
+/// How many of these instructions one vector runs before the next has its turn. A turn ends before any control flow,
+/// and where the fewest values have to be kept.
+pub(crate) fn turn_length<Opcode>(insts: &[lir::Inst<Opcode>], pressure: &[u32]) -> usize {
+    let straight = insts.iter().take(TURN.end() + 1).take_while(|inst| !inst.kind.is_control()).count();
+    let cheapest_cut = || TURN.rev().min_by_key(|&length| pressure[length - 1]).unwrap_or(straight);
+    if straight <= *TURN.end() { straight } else { cheapest_cut() }
 }
 
 /// About how long [`compile`](crate::compile) takes, for a host that weighs it against interpreting.

@@ -83,13 +83,15 @@ pub(crate) enum Operand {
 }
 
 impl Operand {
+    #[inline]
+    pub fn register(self) -> Option<Reg> {
+        if let Operand::Reg(reg) = self { Some(reg) } else { None }
+    }
+
     /// The number of a source that its [`Form`] keeps in a register.
     #[inline]
     pub fn number(self) -> u8 {
-        match self {
-            Operand::Reg(reg) => reg.number(),
-            _ => unreachable!("the form asks for a register, not {self:?}"),
-        }
+        self.register().expect("the form asks for a register").number()
     }
 }
 
@@ -166,5 +168,12 @@ impl RegSet {
     #[inline]
     pub fn iter(mut self) -> impl Iterator<Item = Reg> {
         std::iter::from_fn(move || self.first().inspect(|_| self.0 &= self.0 - 1))
+    }
+}
+
+impl FromIterator<Reg> for RegSet {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Reg>>(registers: I) -> RegSet {
+        RegSet(registers.into_iter().fold(0, |bits, reg| bits | 1 << reg.0))
     }
 }

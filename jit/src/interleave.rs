@@ -2,10 +2,13 @@
 //!
 //! Shaders are mostly long chains of dependent instructions, which leave a CPU's pipes idle. The copies of a chain are
 //! independent, so they fill those pipes. Uniform work, constants and branches are shared between the copies.
+//!
+//! The vectors take turns of a dozen instructions or so. The CPU overlaps turns that short by itself, and only one
+//! vector's temporaries need registers at a time.
 
 use crate::cost;
 use crate::generator::CodeGenerator;
-use crate::layout::Layout;
+use crate::layout::{Layout, Region};
 use crate::lir::{Edge, Inst, Kind, Routine, VReg, VRegInfo};
 
 pub(crate) fn interleave<G: CodeGenerator>(
@@ -27,18 +30,21 @@ pub(crate) fn interleave<G: CodeGenerator>(
         .map(|Edge { target, args }| Edge { target: *target, args: copies.row(&routine.labels[*target], args) })
         .collect();
 
-    for run in routine.insts.chunk_by(|a, b| !a.kind.is_control() && !b.kind.is_control()) {
-        if run[0].kind.is_control() {
-            let lanes = copies.merge_lanes::<G>(&run[0], &mut result);
-            result.insts.push(Inst { sources: [lanes, VReg::NONE, VReg::NONE, VReg::NONE], ..run[0] });
+    let pressure = routine.wide_pressure();
+    let mut start = 0;
+    while let Some(first) = routine.insts.get(start) {
+        if first.kind.is_control() {
+            let lanes = copies.merge_lanes::<G>(first, &mut result);
+            result.insts.push(Inst { sources: [lanes, VReg::NONE, VReg::NONE, VReg::NONE], ..*first });
+            start += 1;
             continue;
         }
-        for stretch in run.chunks(cost::stretch_length::<G>(vectors)) {
-            for vector in 0..vectors {
-                let insts = stretch.iter().filter(|inst| inst.wide || vector == 0);
-                result.insts.extend(insts.map(|inst| copies.inst(inst, vector, layout)));
-            }
+        let end = start + cost::turn_length(&routine.insts[start..], &pressure[start..]);
+        for vector in 0..vectors {
+            let insts = routine.insts[start..end].iter().filter(|inst| inst.wide || vector == 0);
+            result.insts.extend(insts.map(|inst| copies.inst(inst, vector, layout)));
         }
+        start = end;
     }
     result
 }
@@ -75,7 +81,7 @@ impl<Opcode: Copy> Copies<'_, Opcode> {
         let kind = match inst.kind {
             Kind::Load(address) => Kind::Load(layout.for_vector(address, vector)),
             Kind::Store(address) => Kind::Store(layout.for_vector(address, vector)),
-            Kind::Access(access, base) if base.region == crate::layout::Region::Arrays => {
+            Kind::Access(access, base) if base.region == Region::Arrays => {
                 Kind::Access(access, layout.for_vector(base, vector))
             }
             other => other,

@@ -142,11 +142,19 @@ pub(crate) struct Routine<Opcode> {
     /// The parameters of each label.
     pub labels: Vec<Vec<VReg>>,
     pub edges: Vec<Edge>,
+    /// The heads of the loops that lanes leave at different times, in order.
+    pub divergent_loops: Vec<LabelId>,
 }
 
 impl<Opcode> Default for Routine<Opcode> {
     fn default() -> Self {
-        Routine { insts: Vec::new(), vregs: Vec::new(), labels: Vec::new(), edges: Vec::new() }
+        Routine {
+            insts: Vec::new(),
+            vregs: Vec::new(),
+            labels: Vec::new(),
+            edges: Vec::new(),
+            divergent_loops: Vec::new(),
+        }
     }
 }
 
@@ -172,6 +180,30 @@ impl<Opcode> Routine<Opcode> {
         self.insts
             .iter()
             .filter_map(|inst| if let Kind::Call(callee) = inst.kind { Some(callee as usize) } else { None })
+    }
+
+    /// After each instruction, the number of wide values that are still to be read further down.
+    pub fn wide_pressure(&self) -> Vec<u32> {
+        let mut live = vec![false; self.vregs.len()];
+        let mut pressure = vec![0; self.insts.len()];
+        let mut count = 0;
+        for (inst, after) in self.insts.iter().zip(&mut pressure).rev() {
+            *after = count;
+            let mut set = |value: VReg, is_live: bool| {
+                if value.is_some() && self.info(value).wide && self.info(value).home.is_none() {
+                    count =
+                        count + u32::from(is_live) - u32::from(std::mem::replace(&mut live[value.index()], is_live));
+                }
+            };
+            set(inst.result, false);
+            inst.sources().for_each(|source| set(source, true));
+            match inst.kind {
+                Kind::Label(label) => self.labels[label].iter().for_each(|&param| set(param, false)),
+                Kind::Jump(edge) | Kind::Branch(_, edge) => self.bindings(edge).for_each(|(_, arg)| set(arg, true)),
+                _ => {}
+            }
+        }
+        pressure
     }
 
     /// For each label, the position of the last jump back to it, which is where its loop ends.

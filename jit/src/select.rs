@@ -28,12 +28,14 @@ pub(crate) struct Selector<'a, G: CodeGenerator> {
     layout: &'a RefCell<Layout>,
     origins: Vec<Origin>,
     constants: HashMap<(Class, u32), VReg>,
+    /// The results of [`Selector::shared_op_with`] since the last label.
+    shared: HashMap<(Op, VReg, u32), VReg>,
 }
 
 impl<'a, G: CodeGenerator> Selector<'a, G> {
     pub fn new(layout: &'a RefCell<Layout>) -> Self {
-        let (routine, constants) = (Routine::default(), HashMap::new());
-        Selector { routine, site: SiteId::NONE, layout, origins: Vec::new(), constants }
+        let (routine, constants, shared) = Default::default();
+        Selector { routine, site: SiteId::NONE, layout, origins: Vec::new(), constants, shared }
     }
 
     pub fn class_of(ty: Type) -> Class {
@@ -55,6 +57,9 @@ impl<'a, G: CodeGenerator> Selector<'a, G> {
     }
 
     pub fn control(&mut self, kind: Kind<G::Opcode>) {
+        if matches!(kind, Kind::Label(_)) {
+            self.shared.clear();
+        }
         self.push(kind, VReg::NONE, &[], false);
     }
 
@@ -163,6 +168,16 @@ impl<'a, G: CodeGenerator> Selector<'a, G> {
     pub fn op_with(&mut self, op: Op, first: VReg, second: impl Word) -> VReg {
         let second = self.constant(second);
         self.op(op, &[first, second])
+    }
+
+    /// The same, but computed once for nearby callers. The fields of a struct in a table share their index this way.
+    pub fn shared_op_with(&mut self, op: Op, first: VReg, second: u32) -> VReg {
+        if let Some(&known) = self.shared.get(&(op, first, second)) {
+            return known;
+        }
+        let result = self.op_with(op, first, second);
+        self.shared.insert((op, first, second), result);
+        result
     }
 
     /// A select of any type.

@@ -6,7 +6,7 @@
 //!
 //! Masks are computed freely here. Those that no store, merge or branch reads are pruned afterwards.
 
-use bvm_vm::{Block, Exit, If, InstKind, Loop, Op, Type, Value};
+use bvm_vm::{Block, Exit, Expr, If, InstKind, Loop, Op, Type, Value};
 
 use super::Lowering;
 use super::joins::{Flow, Join};
@@ -140,7 +140,7 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
     }
 
     fn does_nothing(&self, side: &Block) -> bool {
-        side.insts.iter().all(|inst| matches!(inst.kind, InstKind::Define(_, bvm_vm::Expr::Const(..))))
+        side.insts.iter().all(|inst| matches!(inst.kind, InstKind::Define(_, Expr::Const(..))))
     }
 
     pub(super) fn uniform_if(&mut self, branch: &If) -> bool {
@@ -221,6 +221,9 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
         let changing = self.changing_columns(repeat);
         let (join, carried) = Join::loop_head(&mut self.code, &mut self.flow, &initial, &changing);
         self.bind_all(&repeat.carried, &carried);
+        if changing.iter().any(|&(column, ..)| column == Flow::MASK) {
+            self.code.routine.divergent_loops.push(join.label);
+        }
         let (exit, types) = (Exit::Continue(label), self.types_of(&repeat.carried));
         self.scopes.push(Scope { exit, types: types.clone(), join, waiting: None, merge_mask: None });
         if self.facts.splits_at_continue(label) {

@@ -32,7 +32,7 @@ impl Flow {
 
 /// A label, and the paths that lead to it. Each path brings a row: the variables, and then its own operands.
 pub(super) struct Join {
-    label: LabelId,
+    pub label: LabelId,
     variable_count: usize,
     /// Values from this one on were made after the join, so they only get past it as parameters.
     first_inner: VReg,

@@ -41,8 +41,8 @@ impl Memory<'_> {
         if let Some(known) = code.as_constant(index) {
             return code.constant(known.cast_signed().clamp(0, last.cast_signed()));
         }
-        let not_negative = code.op_with(Op::SMax, index, 0);
-        code.op_with(Op::SMin, not_negative, last)
+        let not_negative = code.shared_op_with(Op::SMax, index, 0);
+        code.shared_op_with(Op::SMin, not_negative, last)
     }
 
     fn load<G: CodeGenerator>(self, code: &mut Selector<G>, array: ArrayId, index: VReg) -> VReg {
@@ -54,7 +54,7 @@ impl Memory<'_> {
             }
             Storage::Constant(_) | Storage::Parameters { stride: 1, .. } => read(code, base, index),
             Storage::Parameters { stride, .. } => {
-                let word = code.op_with(Op::IMul, index, *stride);
+                let word = code.shared_op_with(Op::IMul, index, *stride);
                 read(code, base, word)
             }
             Storage::Sample => {
@@ -85,8 +85,8 @@ impl Memory<'_> {
             return fetch_from(code, known.min(last), index);
         }
         if !code.is_wide(texture) {
-            let texture = code.op_with(Op::UMin, texture, last);
-            let entry = code.op_with(Op::Shl, texture, TEXTURE_ENTRY_WORDS.ilog2());
+            let texture = code.shared_op_with(Op::UMin, texture, last);
+            let entry = code.shared_op_with(Op::Shl, texture, TEXTURE_ENTRY_WORDS.ilog2());
             return fetch_through(code, entry, index);
         }
         // GLSL cannot make the choice of texture vary, so this only has to be right.
@@ -117,7 +117,7 @@ fn read<G: CodeGenerator>(code: &mut Selector<G>, base: Address, word: VReg) -> 
 
 /// Where an element of a per-sample array is: each lane's own word, or the start of the row if all have one index.
 fn word_in_rows<G: CodeGenerator>(code: &mut Selector<G>, index: VReg) -> VReg {
-    let row = code.op_with(Op::Shl, index, G::LANES.ilog2());
+    let row = code.shared_op_with(Op::Shl, index, G::LANES.ilog2());
     if !code.is_wide(index) {
         return row;
     }
@@ -138,7 +138,7 @@ fn permute<G: CodeGenerator>(code: &mut Selector<G>, words: &[u32], index: VReg)
         let table = code.lanes(chunk);
         let word = G::select_permute(code, table, index);
         found = if found.is_some() {
-            let is_earlier = code.op_with(Op::SLt, index, start);
+            let is_earlier = code.shared_op_with(Op::SLt, index, start);
             code.choose(Type::I32, is_earlier, found, word)
         } else {
             word

@@ -16,6 +16,7 @@ use self::joins::Flow;
 use self::memory::Memory;
 use self::survey::Survey;
 use crate::Error;
+use crate::cost::worth_skipping;
 use crate::generator::CodeGenerator;
 use crate::layout::{Address, Layout, Region};
 use crate::lir::{Class, Kind, Routine, VReg};
@@ -171,7 +172,7 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
             if !reachable {
                 return;
             }
-            if self.flow.may_be_empty && crate::cost::worth_skipping(&block.insts[position + 1..], self.facts) {
+            if self.flow.may_be_empty && worth_skipping(&block.insts[position + 1..], self.facts) {
                 self.skip_if_empty();
             }
         }

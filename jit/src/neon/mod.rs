@@ -220,7 +220,7 @@ impl CodeGenerator for Neon {
     }
 
     fn compute(&mut self, opcode: Opcode, result: Reg, [a, b, c, _]: [Operand; SOURCES]) {
-        let sources = [a, b, c].map(|source| if source == Operand::Absent { 0 } else { source.number() });
+        let sources = [a, b, c].map(|source| source.register().map_or(0, Reg::number));
         opcode.emit(&mut self.assembler, result.number(), sources);
     }
 

@@ -2,9 +2,16 @@
 
 use super::liveness::{LoopNeeds, NEVER};
 use super::{Allocator, Holders, Move, Place, Step};
-use crate::cost::k;
+use crate::cost::TEMPORARY_SHARE;
 use crate::generator::{CodeGenerator, Reg, RegSet};
 use crate::lir::{Class, EdgeId, LabelId, VReg};
+
+/// A forward edge, and the registers as it leaves them.
+#[derive(Clone)]
+pub(super) struct Arrival {
+    edge: EdgeId,
+    holders: Holders,
+}
 
 impl<G: CodeGenerator> Allocator<'_, G> {
     pub(super) fn leave_by(&mut self, edge: EdgeId) {
@@ -12,7 +19,7 @@ impl<G: CodeGenerator> Allocator<'_, G> {
         let target = routine.edges[edge].target;
         match self.heads[target].as_deref().copied() {
             Some(expected) => self.connect(edge, &holders, &expected),
-            None => self.arrivals[target].push((edge, holders)),
+            None => self.arrivals[target].push(Arrival { edge, holders }),
         }
         routine.bindings(edge).for_each(|(_, arg)| self.move_past_read(arg));
     }
@@ -24,6 +31,11 @@ impl<G: CodeGenerator> Allocator<'_, G> {
             Some(needs) => {
                 self.enter_loop(label, &needs, &arrivals);
                 self.heads[label] = Some(Box::new(self.holders));
+                let params = &self.routine.labels[label];
+                self.reserved = params.iter().filter_map(|&param| self.register_of(param)).collect();
+                for &param in params {
+                    self.web_registers[self.webs[param.index()] as usize] = self.register_of(param);
+                }
             }
             None => self.merge(label, &arrivals),
         }
@@ -34,15 +46,15 @@ impl<G: CodeGenerator> Allocator<'_, G> {
             }
         }
         let expected = self.holders;
-        arrivals.iter().for_each(|(edge, holders)| self.connect(*edge, holders, &expected));
+        arrivals.iter().for_each(|arrival| self.connect(arrival.edge, &arrival.holders, &expected));
     }
 
     /// Keeps the values that every edge has in registers. They stay where the last has them, as it falls through.
-    fn merge(&mut self, label: LabelId, arrivals: &[(EdgeId, Holders)]) {
-        let Some(((_, last), others)) = arrivals.split_last() else { return };
+    fn merge(&mut self, label: LabelId, arrivals: &[Arrival]) {
+        let Some((Arrival { holders: last, .. }, others)) = arrivals.split_last() else { return };
         for reg in G::REGISTERS.iter() {
             let value = last[reg.index()];
-            let everywhere = || others.iter().all(|(_, holders)| holders.contains(&value));
+            let everywhere = || others.iter().all(|other| other.holders.contains(&value));
             if value.is_some() && self.next_read(value) != NEVER && everywhere() {
                 self.assign(reg, value);
             }
@@ -50,7 +62,7 @@ impl<G: CodeGenerator> Allocator<'_, G> {
         let routine = self.routine;
         let is_constant = |arg: VReg| arg.is_some() && routine.info(arg).home.is_some();
         let wanted = routine.labels[label].iter().enumerate().filter_map(|(position, &param)| {
-            let args = || arrivals.iter().rev().map(|(edge, holders)| (routine.edges[*edge].args[position], holders));
+            let args = || arrivals.iter().rev().map(|it| (routine.edges[it.edge].args[position], &it.holders));
             let reg = args().find_map(|(arg, holders)| Self::find(holders, arg));
             (reg.is_some() || args().any(|(arg, _)| is_constant(arg))).then_some((param, reg))
         });
@@ -58,8 +70,8 @@ impl<G: CodeGenerator> Allocator<'_, G> {
     }
 
     /// Gives the registers to the loop's own values first, then to what it reads, then to what only lives through it.
-    fn enter_loop(&mut self, label: LabelId, needs: &LoopNeeds, arrivals: &[(EdgeId, Holders)]) {
-        let (routine, Some((edge, before))) = (self.routine, arrivals.last()) else { return };
+    fn enter_loop(&mut self, label: LabelId, needs: &LoopNeeds, arrivals: &[Arrival]) {
+        let (routine, Some(Arrival { edge, holders: before, .. })) = (self.routine, arrivals.last()) else { return };
         let mut wanted = Vec::new();
         for class in Class::ALL {
             let registers = G::REGISTERS.of_class(class);
@@ -76,9 +88,13 @@ impl<G: CodeGenerator> Allocator<'_, G> {
             let held = registers.iter().map(|reg| before[reg.index()]).filter(|value| value.is_some());
             let bystanders = by_need(&mut held.filter(|value| !needs.invariants.contains(value)).map(|v| (v, v)));
 
-            let spare = registers.len().saturating_sub(needs.pressure[class as usize] + k!("MARGIN", 1));
+            let spare = registers.len().saturating_sub(needs.pressure[class as usize] + 1);
             let outsiders = invariants.chain(bystanders).filter(|_| needs.first_call == NEVER);
-            wanted.extend(outsiders.take(spare as usize).chain(params.take(registers.len() as usize)));
+            wanted.extend(
+                outsiders
+                    .take(spare as usize)
+                    .chain(params.take((registers.len() - registers.len() / TEMPORARY_SHARE) as usize)),
+            );
         }
         self.assign_all(wanted);
     }
@@ -118,8 +134,6 @@ impl<G: CodeGenerator> Allocator<'_, G> {
                 self.transfers[edge].moves.push(Move { class: routine.info(value).class, to, from });
             }
         }
-        for reg in G::REGISTERS.iter().filter(|reg| expected[reg.index()].is_some()) {
-            self.transfers[edge].occupied.insert(reg);
-        }
+        self.transfers[edge].occupied = G::REGISTERS.iter().filter(|reg| expected[reg.index()].is_some()).collect();
     }
 }

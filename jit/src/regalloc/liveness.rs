@@ -42,6 +42,7 @@ pub(super) struct Liveness {
     /// By the label at its head.
     pub loops: Vec<Option<LoopNeeds>>,
     reads: Vec<Read>,
+    label_positions: Vec<Position>,
 }
 
 impl Liveness {
@@ -49,6 +50,7 @@ impl Liveness {
         let mut liveness = Liveness {
             ranges: vec![Range::default(); routine.vregs.len()],
             loops: routine.labels.iter().map(|_| None).collect(),
+            label_positions: vec![0; routine.labels.len()],
             reads: Vec::with_capacity(3 * routine.insts.len()),
         };
         liveness.reads.push(Read { at: NEVER, next: END });
@@ -61,6 +63,7 @@ impl Liveness {
             }
             match inst.kind {
                 Kind::Label(label) => {
+                    liveness.label_positions[label] = at;
                     routine.labels[label].iter().for_each(|&param| liveness.define(param, at));
                     if let Some(end) = loop_ends[label] {
                         // A loop that goes back from inside a later one ends no sooner than that one.
@@ -116,12 +119,29 @@ impl Liveness {
         for at in 1..live.len() {
             live[at] = std::array::from_fn(|class| live[at - 1][class] + live[at][class]);
         }
-        for needs in self.loops.iter_mut().flatten() {
-            let (around, inside) = (live[needs.start as usize - 1], &live[needs.start as usize..needs.end as usize]);
-            needs.pressure = std::array::from_fn(|class| {
-                inside.iter().map(|count| (count[class] - around[class]).max(0).cast_unsigned()).max().unwrap_or(0)
-            });
+        let mut loops = std::mem::take(&mut self.loops);
+        for needs in loops.iter_mut().flatten() {
+            let (around, mut at) = (live[needs.start as usize - 1], needs.start);
+            while at < needs.end {
+                for (most, (count, outer)) in needs.pressure.iter_mut().zip(live[at as usize].into_iter().zip(around)) {
+                    *most = (count - outer).max(0).cast_unsigned().max(*most);
+                }
+                // The code on a way out of the loop does not crowd it.
+                let branches = matches!(routine.insts[at as usize].kind, Kind::Branch(..));
+                let way_out =
+                    branches.then(|| self.leap_after(routine, at)).flatten().filter(|&(_, to)| to > needs.end);
+                at = way_out.map_or(at, |(jump, _)| jump) + 1;
+            }
         }
+        self.loops = loops;
+    }
+
+    /// If the straight code after `position` ends in a jump over other code: where the jump is, and where it goes.
+    pub fn leap_after<Opcode>(&self, routine: &Routine<Opcode>, position: Position) -> Option<(Position, Position)> {
+        let mut rest = (position + 1..).zip(&routine.insts[position as usize + 1..]);
+        let (at, inst) = rest.find(|(_, inst)| inst.kind.edge().is_some() || matches!(inst.kind, Kind::Return))?;
+        let Kind::Jump(edge) = inst.kind else { return None };
+        Some((at, self.label_positions[routine.edges[edge].target])).filter(|&(_, target)| target > at + 1)
     }
 
     /// The first read of `value` after `position`, which must not go down from one call to the next.

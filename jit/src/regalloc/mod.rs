@@ -12,10 +12,11 @@ mod webs;
 
 use std::marker::PhantomData;
 
+use self::labels::Arrival;
 use self::liveness::{Liveness, NEVER, Position};
-use crate::cost::k;
+use crate::cost::{REREAD_DISTANCE, SPARE_REGISTERS};
 use crate::generator::{CodeGenerator, Form, Reg, RegSet};
-use crate::lir::{Class, EdgeId, Inst, Kind, Routine, SOURCES, VReg};
+use crate::lir::{Class, Inst, Kind, Routine, SOURCES, VReg};
 
 /// A routine, and all that the allocator decided about it.
 pub(crate) struct Allocated<Opcode> {
@@ -78,11 +79,15 @@ type Holders = [VReg; Reg::COUNT];
 
 pub(crate) fn allocate<G: CodeGenerator>(routine: Routine<G::Opcode>) -> Allocated<G::Opcode> {
     let values = routine.vregs.len();
+    let (liveness, webs) = (Liveness::of(&routine), webs::find(&routine));
     let mut allocator = Allocator::<G> {
         routine: &routine,
-        liveness: Liveness::of(&routine),
-        webs: webs::find(&routine),
+        affinities: webs::affinities::<G>(&routine, &webs, &liveness.ranges),
+        reserved: RegSet::default(),
+        liveness,
+        webs,
         position: 0,
+        leap: None,
         holders: [VReg::NONE; Reg::COUNT],
         next_reads: [NEVER; Reg::COUNT],
         free: G::REGISTERS,
@@ -109,19 +114,25 @@ struct Allocator<'a, G: CodeGenerator> {
     liveness: Liveness,
     webs: Vec<u32>,
     position: Position,
+    /// If the straight code here ends in a jump over other code: where the jump is, and where it goes.
+    leap: Option<(Position, Position)>,
 
     holders: Holders,
     /// When the value in each register is next read.
     next_reads: [Position; Reg::COUNT],
     free: RegSet,
     registers: Vec<Option<Reg>>,
-    /// The register that a member of each web had last.
+    /// For each value, the web whose register it should have: its own, or that of a result that overwrites it.
+    affinities: Vec<u32>,
+    /// The register that each web's members should have.
     web_registers: Vec<Option<Reg>>,
+    /// The registers of the latest loop's parameters. Other values keep clear of them while they can.
+    reserved: RegSet,
     /// The values that need a slot.
     spilled: Vec<bool>,
 
-    /// For each label that is still ahead, the registers as each edge to it left them.
-    arrivals: Vec<Vec<(EdgeId, Holders)>>,
+    /// For each label that is still ahead, the edges to it so far.
+    arrivals: Vec<Vec<Arrival>>,
     /// For each loop's head, the registers as its body expects them.
     heads: Vec<Option<Box<Holders>>>,
 
@@ -137,9 +148,8 @@ impl<G: CodeGenerator> Allocator<'_, G> {
             Kind::Access(access, _) => G::access_form(access),
             _ => Form::PLAIN,
         };
-        let mut pinned = RegSet::default();
         let mut sources = inst.sources.map(|source| self.register_of(source));
-        sources.iter().flatten().for_each(|&reg| pinned.insert(reg));
+        let mut pinned: RegSet = sources.into_iter().flatten().collect();
 
         let tied = (form.tied != 0).then(|| self.choose_tied(inst, form.tied, &sources));
         let in_memory = self.choose_memory_operand(inst, form.memory & !tied.map_or(0, |i| 1 << i), &sources);
@@ -152,6 +162,7 @@ impl<G: CodeGenerator> Allocator<'_, G> {
         }
         if let Some(i) = in_memory {
             self.read_from_memory(inst.sources[i]);
+            sources[i] = self.register_of(inst.sources[i]);
         }
         let scratch = form.scratch.map_or(Reg::default(), |class| self.vacate(class, pinned, None));
         if form.scratch.is_some() {
@@ -173,7 +184,12 @@ impl<G: CodeGenerator> Allocator<'_, G> {
         self.steps.push(Step::Inst { result: result.unwrap_or_default(), sources, scratch });
 
         match inst.kind {
-            Kind::Label(label) => self.arrive_at(label),
+            Kind::Label(label) => {
+                self.leap = None;
+                self.arrive_at(label);
+                self.start_block();
+            }
+            Kind::Branch(..) => self.start_block(),
             Kind::Call(_) => self.release_all(),
             _ => {}
         }
@@ -186,20 +202,30 @@ impl<G: CodeGenerator> Allocator<'_, G> {
 
     #[inline]
     fn next_read(&mut self, value: VReg) -> Position {
-        self.liveness.next_read(value, self.position)
+        let next = self.liveness.next_read(value, self.position);
+        match self.leap {
+            Some((from, to)) if next > from && self.liveness.ranges[value.index()].end < to => NEVER,
+            _ => next,
+        }
     }
 
     #[inline]
-    fn dies_here(&self, value: VReg) -> bool {
-        self.liveness.ranges[value.index()].end == self.position
+    fn dies_here(&mut self, value: VReg) -> bool {
+        self.next_read(value) == NEVER
+    }
+
+    /// Frees the values that only the code which this block jumps over would read.
+    fn start_block(&mut self) {
+        self.leap = self.liveness.leap_after(self.routine, self.position);
+        if self.leap.is_some() {
+            G::REGISTERS.without(self.free).iter().for_each(|reg| self.move_past_read(self.holders[reg.index()]));
+        }
     }
 
     /// The source that is cheapest to overwrite: one that dies here, or else one that has to be loaded anyway.
-    fn choose_tied(&self, inst: &Inst<G::Opcode>, candidates: u8, sources: &[Option<Reg>; SOURCES]) -> usize {
+    fn choose_tied(&mut self, inst: &Inst<G::Opcode>, candidates: u8, sources: &[Option<Reg>; SOURCES]) -> usize {
         let cost = |&i: &usize| match sources[i] {
-            Some(_) if self.dies_here(inst.sources[i]) => {
-                u32::from(self.webs[inst.sources[i].index()] != self.webs[inst.result.index()])
-            }
+            Some(_) if self.dies_here(inst.sources[i]) => u32::from(sources[i] != self.preferred(inst.result)),
             None => 2,
             Some(_) => 3,
         };
@@ -216,7 +242,7 @@ impl<G: CodeGenerator> Allocator<'_, G> {
         let absent = (0..SOURCES).filter(|&i| candidates >> i & 1 != 0 && sources[i].is_none());
         let (next_read, chosen) = absent.map(|i| (self.next_read(inst.sources[i]), i)).max()?;
         let free = self.free.of_class(self.routine.info(inst.sources[chosen]).class).len();
-        let worth_a_register = next_read - self.position <= k!("SOON", 16) && free > k!("SPARE", 4);
+        let worth_a_register = next_read - self.position <= REREAD_DISTANCE && free > SPARE_REGISTERS;
         (!worth_a_register).then_some(chosen)
     }
 
@@ -252,23 +278,25 @@ impl<G: CodeGenerator> Allocator<'_, G> {
 
     #[inline]
     fn vacate_for(&mut self, value: VReg, pinned: RegSet) -> Reg {
-        self.vacate(self.routine.info(value).class, pinned, self.web_registers[self.webs[value.index()] as usize])
+        self.vacate(self.routine.info(value).class, pinned, self.preferred(value))
+    }
+
+    #[inline]
+    fn preferred(&self, value: VReg) -> Option<Reg> {
+        self.web_registers[self.affinities[value.index()] as usize]
     }
 
     /// Finds a free register, or makes one free.
     #[inline]
     fn vacate(&mut self, class: Class, pinned: RegSet, preferred: Option<Reg>) -> Reg {
         let free = self.free.of_class(class).without(pinned);
-        preferred.filter(|&reg| free.contains(reg)).or(free.first()).unwrap_or_else(|| self.evict(class, pinned))
+        let found = preferred.filter(|&reg| free.contains(reg)).or(free.without(self.reserved).first());
+        found.or(free.first()).unwrap_or_else(|| self.evict(class, pinned))
     }
 
     fn evict(&mut self, class: Class, pinned: RegSet) -> Reg {
-        let uselessness = |&reg: &Reg| {
-            let value = self.holders[reg.index()];
-            let in_memory = self.spilled[value.index()] || self.routine.info(value).home.is_some();
-            u64::from(self.next_reads[reg.index()] - self.position) * if in_memory { k!("CHEAP", 2) as u64 } else { 1 }
-        };
-        let victim = G::REGISTERS.of_class(class).without(pinned).iter().max_by_key(uselessness);
+        let candidates = G::REGISTERS.of_class(class).without(pinned);
+        let victim = candidates.iter().max_by_key(|reg| self.next_reads[reg.index()]);
         let victim = victim.expect("no instruction has as many operands as a class has registers");
         self.release(victim);
         victim
@@ -278,7 +306,7 @@ impl<G: CodeGenerator> Allocator<'_, G> {
     fn assign(&mut self, reg: Reg, value: VReg) {
         self.holders[reg.index()] = value;
         self.registers[value.index()] = Some(reg);
-        self.web_registers[self.webs[value.index()] as usize] = Some(reg);
+        self.web_registers[self.webs[value.index()] as usize].get_or_insert(reg);
         self.next_reads[reg.index()] = self.next_read(value);
         self.free.remove(reg);
     }

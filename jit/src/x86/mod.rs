@@ -317,7 +317,7 @@ impl<E: Extension> CodeGenerator for X86<E> {
                 Fields::new(reg, sources[order[1]].number(), Self::rm(sources[order[2]]))
             }
         };
-        let mask = if let Operand::Reg(mask) = sources[WRITE_MASK] { mask.number() } else { 0 };
+        let mask = sources[WRITE_MASK].register().map_or(0, Reg::number);
         self.emit_row(&row, Fields { immediate, mask, zeroing: opcode.zeroing, ..fields });
     }
 
