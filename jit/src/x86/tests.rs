@@ -63,7 +63,7 @@ fn registers_and_immediates_decode() {
         let sources = if is_mask_instruction(name) { 8 } else { 16 << u8::from(zmm) };
         let results = if writes_mask(name, zmm) || name == Vmovd { 8 } else { sources };
         for (result, source) in (0..results).flat_map(|result| (0..sources).map(move |source| (result, source))) {
-            let numbers = [result, source, (7 * result + 3 * source + 1) % sources];
+            let numbers = [result, source, (5 * result + 3 * source + 1) % sources];
             let (fields, count) = place(name.row().shape, numbers);
             let instruction = decode(name, zmm, Fields { immediate: 0x50, ..fields });
 

@@ -1,0 +1,111 @@
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::atomic::AtomicBool;
+
+use bvm_jit::{Error, Isa, compile};
+use bvm_vm::{Bindings, Column, Interpreter, Kernel, Verified, Workspace};
+
+use crate::module;
+
+const SAMPLES: usize = 37;
+
+fn run(kernel: &dyn Kernel) -> Vec<u32> {
+    let bindings = Bindings { parameters: &[1.5_f32.to_bits()], textures: &[], cancel: &AtomicBool::new(false) };
+    let inputs = vec![Column(std::array::from_fn(|i| (i as f32 * 0.25 - 2.0).to_bits()))];
+    let mut workspace = Workspace { outputs: inputs.clone(), inputs, scratch: Vec::new() };
+    kernel.prepare(&bindings, &mut workspace).unwrap();
+    kernel.run(&bindings, &mut workspace, SAMPLES).unwrap();
+    workspace.outputs[0].0[..SAMPLES].to_vec()
+}
+
+/// Returns the size of the smallest machine code.
+fn assert_same_bits(module: &Verified) -> usize {
+    let expected = run(&Interpreter::new(module));
+    assert!(expected.iter().any(|&word| word != expected[0]), "the program tells samples apart");
+    let sizes = Isa::available().into_iter().map(|isa| {
+        let code = compile(module, isa).unwrap();
+        assert_eq!(run(&code), expected, "{isa}");
+        code.size()
+    });
+    sizes.min().unwrap_or(usize::MAX)
+}
+
+#[test]
+fn an_instruction_set_that_the_cpu_lacks_is_refused_and_reported() {
+    let module = module("", "return %x");
+    for isa in Isa::ALL.into_iter().filter(|isa| !isa.is_supported()) {
+        assert!(matches!(compile(&module, isa), Err(Error::Unsupported(refused)) if refused == isa));
+        // This goes past the harness's capture, so that a green run says what it left out.
+        writeln!(std::io::stderr(), "note: this CPU cannot run {isa} code, so no test runs it").unwrap();
+    }
+}
+
+#[test]
+fn branches_reach_over_megabytes() {
+    let mut body = String::from(
+        "%y: f32 = loop '0 (%v0 = %x) {\n%done = flt 9.0, %v0\nif %done { break '0 %v0 } else { yield }\n",
+    );
+    for i in 0..12_000 {
+        writeln!(body, "%n{i} = tobits %v{i}\n%q{i} = sdiv %n{i}, {}\n%f{i} = stof %q{i}", 100 + i % 7).unwrap();
+        writeln!(body, "%m{i} = fabs %f{i}\n%a{i} = fmax %m{i}, 1e7\n%v{} = fma %a{i}, 1e-11, %v{i}", i + 1).unwrap();
+    }
+    body += "continue '0 %v12000 }\nreturn %y";
+    assert!(assert_same_bits(&module("", &body)) > 1 << 20);
+}
+
+#[test]
+fn thousands_of_values_live_at_once() {
+    let values = 5_000;
+    let mut body: String = (0..values).map(|i| format!("%v{i} = fmul %x, {i}.5\n%b{i} = flt %v{i}, %k\n")).collect();
+    body += "%s0 = fadd %x, %k\n";
+    for i in 0..values {
+        writeln!(body, "%t{i} = fadd %s{i}, %v{i}\n%s{} = fselect %b{i}, %t{i}, %s{i}", i + 1).unwrap();
+    }
+    assert_same_bits(&module("", &format!("{body}return %s{values}")));
+}
+
+#[test]
+fn a_loop_rotates_more_values_than_there_are_registers() {
+    let list = |item: &dyn Fn(usize) -> String| (0..50).map(item).collect::<Vec<_>>().join(", ");
+    let starts: String = (0..50).map(|i| format!("%s{i} = fadd %x, {i}.0\n")).collect();
+    let (carried, rotated) = (list(&|i| format!("%c{i} = %s{i}")), list(&|i| format!("%c{}", (i + 1) % 50)));
+    let body = format!(
+        "{starts}%y: f32 = loop '0 ({carried}) {{
+             %done = flt 30.0, %c0
+             if %done {{ break '0 %c7 }} else {{ yield }}
+             continue '0 {rotated}
+         }}
+         return %y"
+    );
+    assert_same_bits(&module("", &body));
+}
+
+#[test]
+fn arrays_of_every_size_are_each_samples_own() {
+    for len in [3, 1_000, 3_000, 8_000, 32_000] {
+        let body = format!(
+            "%spread = fmul %x, {}.0
+             %i = ftos %spread
+             store $far[%i], %x
+             store $near[2], %x
+             %a = load $far[%i]
+             %b = load $near[%i]
+             %c = load $far[{len}]
+             %ab = fadd %a, %b
+             %y = fadd %ab, %c
+             return %y",
+            len / 5 + 1
+        );
+        assert_same_bits(&module(&format!("array $near: f32[{len}]\narray $far: f32[{len}]"), &body));
+    }
+}
+
+#[test]
+fn constant_tables_of_every_size_are_read_right() {
+    for len in [2, 4, 5, 8, 9, 16, 17, 32, 33, 64, 65, 300] {
+        let words: Vec<String> = (0..len).map(|i| format!("{}.0", i * i)).collect();
+        let body =
+            format!("%spread = fmul %x, {}\n%i = ftos %spread\n%y = load $t[%i]\nreturn %y", len as f32 / 6.0 + 0.01);
+        assert_same_bits(&module(&format!("array $t: f32[{len}] = {}", words.join(", ")), &body));
+    }
+}
