@@ -54,7 +54,8 @@ bool trace(vec3 origin, vec3 direction, out float t, out int id) {
 
 vec3 normalAt(vec3 p) {
     const vec2 e = vec2(0.002, -0.002);
-    return normalize(e.xyy * scene(p + e.xyy) + e.yyx * scene(p + e.yyx) + e.yxy * scene(p + e.yxy) + e.xxx * scene(p + e.xxx));
+    return normalize(e.xyy * scene(p + e.xyy) + e.yyx * scene(p + e.yyx) +
+                     e.yxy * scene(p + e.yxy) + e.xxx * scene(p + e.xxx));
 }
 
 float shadow(vec3 p) {

@@ -31,7 +31,8 @@ void mainImage(out vec4 color, vec2 pixel) {
         float side = strand == 0 ? 1. : -1.;
         float d = (h & 6u) == 0u ? abs(f[strand ^ int(h >> 3 & 1u)])
                                  : abs(length(f - .5 * side) - .5);
-        c = mix(c * SHADE(d), PALETTE(.04 * (p.x + p.y)) * max(1. - 2.5 * d, 0.) * (.8 + .2 * layer_ribs(d)), S(.16, d));
+        vec3 dye = PALETTE(.04 * (p.x + p.y)) * max(1. - 2.5 * d, 0.) * (.8 + .2 * layer_ribs(d));
+        c = mix(c * SHADE(d), dye, S(.16, d));
     }
     color = vec4(sqrt(c), 1);
 }

@@ -11,7 +11,8 @@ const LENGTHS: [i32; 3] = [2, 5, 40];
 fn an_index_is_clamped_on_reads_and_writes() {
     for len in LENGTHS {
         let source = format!(
-            "int f(int k) {{ int a[{len}]; for (int i = 0; i < {len}; i++) a[i] = i; a[k] += 100; return a[0] * 1000 + a[k - 1]; }}"
+            "int f(int k) {{ int a[{len}]; for (int i = 0; i < {len}; i++) a[i] = i; a[k] += 100;
+                return a[0] * 1000 + a[k - 1]; }}"
         );
         check(&source, |k| {
             let element = |i: i32| i + if i == k.clamp(0, len - 1) { 100 } else { 0 };
@@ -49,7 +50,8 @@ fn each_index_of_a_nested_array_is_clamped_apart() {
                 mark(k);
                 for (int i = 0; i < {len}; i++) {{
                     Cell cell = cells[i];
-                    for (int j = 0; j < 9; j++) if (cell.marks[j / 3][j % 3] == 7 && cell.seen && cell.weight == 0.) return i * 10 + j;
+                    for (int j = 0; j < 9; j++)
+                        if (cell.marks[j / 3][j % 3] == 7 && cell.seen && cell.weight == 0.) return i * 10 + j;
                 }}
                 return -1;
             }}"
@@ -79,7 +81,8 @@ fn arrays_are_values() {
         let source = format!(
             "int[{len}] with(int a[{len}], int i) {{ a[i] = 5; return a; }}
             void twice(inout int a[{len}], int i) {{ a[i] *= 2; }}
-            int f(int k) {{ int a[{len}], b[{len}] = with(a, k); twice(b, k); return a[k] + b[k] + with(b, 0)[k] * 100 + int(a == b); }}"
+            int f(int k) {{ int a[{len}], b[{len}] = with(a, k); twice(b, k);
+                return a[k] + b[k] + with(b, 0)[k] * 100 + int(a == b); }}"
         );
         check(&source, |k| if k <= 0 { 510 } else { 1010 });
     }
@@ -97,7 +100,8 @@ fn an_array_without_a_size_grows_to_its_indices() {
 #[test]
 fn matrices_take_two_indices() {
     check(
-        "int f(int k) { mat3 m; m[k / 3][k % 3] = 1.; m[k & 1] += 2.; return int(dot(m * vec3(1, 10, 100), vec3(1, 2, 3))); }",
+        "int f(int k) { mat3 m; m[k / 3][k % 3] = 1.; m[k & 1] += 2.;
+            return int(dot(m * vec3(1, 10, 100), vec3(1, 2, 3))); }",
         |k| 10i32.pow((k / 3).clamp(0, 2) as u32) * ((k % 3).max(0) + 1) + 12 * 10i32.pow(k as u32 & 1),
     );
 }

@@ -20,7 +20,8 @@ fn a_function_that_falls_off_its_end_returns_zero() {
 #[test]
 fn continue_takes_the_step_and_the_test() {
     check(
-        "int f(int k) { int n = 0; for (int i = 0; i < k; i++, n += 100) { if (i % 3 == 0) continue; n += i; } return n; }",
+        "int f(int k) { int n = 0; for (int i = 0; i < k; i++, n += 100) { if (i % 3 == 0) continue;
+            n += i; } return n; }",
         |k| (0..k).map(|i| 100 + if i % 3 == 0 { 0 } else { i }).sum(),
     );
     check("int f(int k) { int n = 0; do { if (k % 2 == 0) continue; n += k; } while (--k > 0); return n; }", |k| {
@@ -37,7 +38,8 @@ fn a_condition_may_declare_a_variable() {
 
 #[test]
 fn return_leaves_nested_loops() {
-    let source = "int f(int k) { for (int a = 1; a < 7; a++) for (int b = 1;; b++) { if (b > a) break; if (a * b == k) return a * 10 + b; } return -1; }";
+    let source = "int f(int k) { for (int a = 1; a < 7; a++) for (int b = 1;; b++) { if (b > a) break;
+        if (a * b == k) return a * 10 + b; } return -1; }";
     check(source, |k| {
         (1..7).flat_map(|a| (1..=a).map(move |b| (a, b))).find(|(a, b)| a * b == k).map_or(-1, |(a, b)| a * 10 + b)
     });
@@ -68,7 +70,8 @@ fn cases_fall_through_a_default_in_the_middle() {
 
 #[test]
 fn break_and_continue_in_a_switch_mean_different_things() {
-    let source = "int f(int k) { int n = 0; for (int i = 0; i < k; i++) { switch (i & 3) { case 0: continue; case 1: break; default: n += 10; } n++; } return n; }";
+    let source = "int f(int k) { int n = 0; for (int i = 0; i < k; i++) { switch (i & 3) { case 0: continue;
+        case 1: break; default: n += 10; } n++; } return n; }";
     check(source, |k| (0..k).map(|i| [0, 1, 11, 11][i as usize & 3]).sum());
 }
 

@@ -56,7 +56,8 @@ fn only_the_side_that_is_needed_has_its_effects() {
 #[test]
 fn swizzles_compose_on_either_side() {
     check(
-        "int f(int k) { ivec4 v = ivec4(1, 2, 3, 4); v.wzy.zx = v.xz; v.zxw[k] = 9; return v.x * 1000 + v.y * 100 + v.z * 10 + v.w; }",
+        "int f(int k) { ivec4 v = ivec4(1, 2, 3, 4); v.wzy.zx = v.xz; v.zxw[k] = 9;
+            return v.x * 1000 + v.y * 100 + v.z * 10 + v.w; }",
         |k| [1193, 9133, 1139][k.clamp(0, 2) as usize],
     );
     check("int f(int k) { return ivec3(5, 6, 7).zzxy[k] + k.xx.y; }", |k| [7, 7, 5, 6][k.clamp(0, 3) as usize] + k);
@@ -99,7 +100,8 @@ fn structs_and_arrays_compare_whole() {
 #[test]
 fn arguments_are_copied_in_and_back() {
     let source = "int g;
-        void bump(inout int a, out int unset, out float converted[2], int copy) { a += g; g = 50; copy = 0; converted[1] = 2.; }
+        void bump(inout int a, out int unset, out float converted[2], int copy) { a += g; g = 50; copy = 0;
+            converted[1] = 2.; }
         void narrow(out int i) { i = 3; }
         int f(int k) {
             int unset = 9; float list[2], wide;
@@ -113,7 +115,8 @@ fn arguments_are_copied_in_and_back() {
 
 #[test]
 fn built_ins_with_out_parameters_take_vectors() {
-    let source = "int f(int k) { vec3 whole; vec2 part = modf(vec2(k, 10) / 4., whole.zx); return int(whole.z * 100. + part.x * 4. + whole.x * 10.); }";
+    let source = "int f(int k) { vec3 whole; vec2 part = modf(vec2(k, 10) / 4., whole.zx);
+        return int(whole.z * 100. + part.x * 4. + whole.x * 10.); }";
     check(source, |k| k / 4 * 100 + k % 4 + 20);
 }
 
@@ -134,14 +137,16 @@ fn a_shader_may_replace_or_hide_a_built_in() {
 #[test]
 fn constant_expressions_size_arrays_and_label_cases() {
     let source = "const vec2 SIDES = vec2(3, 4); const int N = int(length(SIDES) + cos(0.)), M[] = int[](N, N * 2);
-        int f(int k) { float a[M[1]]; switch (k) { case a.length() - 1: return 1; case max(N, 2): return 2; } return 0; }";
+        int f(int k) { float a[M[1]]; switch (k) { case a.length() - 1: return 1;
+            case max(N, 2): return 2; } return 0; }";
     check(source, |k| i32::from(k == 11) + 2 * i32::from(k == 6));
 }
 
 #[test]
 fn lists_in_braces_initialise() {
     let source = "struct S { int a[2]; mat2 m; };
-        int f(int k) { const S s[] = { {{1, 2}, {{3, 4}, {5, 6}}}, {{7, k}, mat2(8)} }; return s[1].a[1] * 100 + int(s[0].m[1].x) + s.length(); }";
+        int f(int k) { const S s[] = { {{1, 2}, {{3, 4}, {5, 6}}}, {{7, k}, mat2(8)} };
+            return s[1].a[1] * 100 + int(s[0].m[1].x) + s.length(); }";
     check(source, |k| k * 100 + 7);
 }
 

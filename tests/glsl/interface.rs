@@ -81,7 +81,8 @@ fn main_wins_over_main_image() {
 fn a_channel_is_the_kind_of_sampler_that_its_first_use_needs() {
     let program = program(
         "vec4 volume(vec3 p, sampler3D s) { return textureLod(s, p, 0.); }
-        void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p) + texture(iChannel1, p.xyx) + volume(p.xyx, iChannel3); }",
+        void mainImage(out vec4 c, vec2 p) {
+            c = texture(iChannel0, p) + texture(iChannel1, p.xyx) + volume(p.xyx, iChannel3); }",
     );
     let textures: Vec<_> = program.textures().iter().map(|texture| (texture.name.as_str(), texture.kind)).collect();
     let wanted =

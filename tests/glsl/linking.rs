@@ -7,7 +7,8 @@ use crate::{compile, eval};
 #[test]
 fn files_share_functions_globals_and_structs_in_any_order() {
     let main = "#version 330\nstruct Pair { float a, b; }; uniform float gain = 2.0; float total; const int OWN = 1;
-        void add(Pair pair); in float x; out float y; void main() { add(Pair(x, OWN)); add(Pair(1, 1)); y = total * gain; }";
+        void add(Pair pair); in float x; out float y; void main() { add(Pair(x, OWN)); add(Pair(1, 1));
+            y = total * gain; }";
     let helper = "struct Pair { float a, b; }; uniform float gain; float total = 100.; const float OWN = 10.;
         void add(Pair p) { total += p.a * OWN + p.b * gain; }";
     for files in [[("main.frag", main), ("helper.glsl", helper)], [("helper.glsl", helper), ("main.frag", main)]] {

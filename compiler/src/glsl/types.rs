@@ -149,6 +149,9 @@ struct StructType {
     contents: Contents,
 }
 
+/// A struct's name, and those and the types of its members.
+type StructKey = (Option<Symbol>, Vec<(Symbol, Ty)>);
+
 struct ArrayType {
     element: Ty,
     len: u32,
@@ -161,7 +164,7 @@ pub struct Types {
     structs: Vec<StructType>,
     members: HashMap<(StructId, Symbol), Member>,
     /// Global structs by name and members: those that two files declare alike are one type.
-    shared_structs: HashMap<(Option<Symbol>, Vec<(Symbol, Ty)>), StructId>,
+    shared_structs: HashMap<StructKey, StructId>,
     arrays: Vec<ArrayType>,
     array_ids: HashMap<(Ty, u32), ArrayTypeId>,
 }

@@ -12,21 +12,8 @@ use crate::syntax::Version;
 use crate::syntax::ast::{self, Name};
 
 /// How the names start of the specification's functions that the library lacks.
-const UNSUPPORTED: &[&str] = &[
-    "EmitVertex",
-    "EndPrimitive",
-    "barrier",
-    "ftransform",
-    "imageAtomic",
-    "imageLoad",
-    "imageSize",
-    "imageStore",
-    "interpolateAt",
-    "memoryBarrier",
-    "shadow2D",
-    "textureGather",
-    "textureQuery",
-];
+const UNSUPPORTED: &str =
+    "ftransform imageAtomic imageLoad imageStore interpolateAt memoryBarrier shadow2D textureGather textureQuery";
 /// How many overloads a message lists.
 const SHOWN_OVERLOADS: usize = 12;
 
@@ -40,21 +27,16 @@ impl Checker<'_, '_> {
             };
             format!("{direction}{}", self.type_name(param.ty))
         });
-        format!(
-            "{} {}({})",
-            self.type_name(signature.result),
-            self.name(name.symbol),
-            params.collect::<Vec<_>>().join(", ")
-        )
+        let params = params.collect::<Vec<_>>().join(", ");
+        format!("{} {}({params})", self.type_name(signature.result), self.name(name.symbol))
     }
 
     #[cold]
     pub(super) fn no_overload(&self, call: &Call) -> Diagnostic {
         let (name, program) = (self.name(call.name.symbol), &self.session.program);
-        let mut overloads: Vec<String> =
-            call.declared.iter().rev().map(|&it| self.describe(call.name, &program[it].signature)).collect();
-        overloads
-            .extend(self.available(call).map(|overload| overload.text().trim_start_matches("precise ").to_owned()));
+        let declared = call.declared.iter().rev().map(|&it| self.describe(call.name, &program[it].signature));
+        let built_in = self.available(call).map(|overload| overload.text().trim_start_matches("precise ").to_owned());
+        let mut overloads: Vec<String> = declared.chain(built_in).collect();
         if overloads.is_empty() {
             return self.unknown_function(call);
         }
@@ -79,7 +61,7 @@ impl Checker<'_, '_> {
 
     fn unknown_function(&self, call: &Call) -> Diagnostic {
         let (name, version) = (self.name(call.name.symbol), self.rules.version);
-        if UNSUPPORTED.iter().any(|start| name.starts_with(start)) {
+        if UNSUPPORTED.split(' ').any(|start| name.starts_with(start)) {
             return Diagnostic::error(call.name.span, format!("BVM does not support the built-in function `{name}`"));
         }
         let error = Diagnostic::error(call.name.span, format!("cannot find the function `{name}`"));

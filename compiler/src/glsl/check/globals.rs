@@ -4,7 +4,7 @@ use super::declarations::Declared;
 use super::{Binding, Checked, Checker};
 use crate::diagnostic::Diagnostic;
 use crate::glsl::program::{Global, GlobalId, GlobalKind, Stage};
-use crate::glsl::tree::{Stmt, StmtKind, Variable};
+use crate::glsl::tree::{ConstantId, ExprId, Stmt, StmtKind, Variable};
 use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::Version;
@@ -15,19 +15,7 @@ impl Checker<'_, '_> {
         let Declared { name, ty, value, first_expr, .. } = declared;
         let id = self.describe_global(qualifiers, name, ty).and_then(|mut global| {
             global.initialised = value.is_some();
-            if let Some((value, span)) = value {
-                match global.kind {
-                    GlobalKind::Private if !self.body[value].constant && !self.rules.version.is_es() => {}
-                    GlobalKind::Private => {
-                        global.initial = Some(self.constant(value, span, "a global's value in GLSL ES")?)
-                    }
-                    GlobalKind::Uniform => {
-                        self.require(Version::NEVER, 120, span, "initialisers of uniforms")?;
-                        global.initial = Some(self.constant(value, span, "a uniform's value")?);
-                    }
-                    kind => return self.refuse(span, format!("{} cannot have an initialiser", kind.describe())),
-                }
-            }
+            global.initial = value.map_or(Ok(None), |(value, span)| self.initial_value(global.kind, value, span))?;
             self.link_global(global)
         });
         let id = self.or_invalid(name, id)?;
@@ -36,6 +24,19 @@ impl Checker<'_, '_> {
             out.push(Stmt { kind: StmtKind::Expr(self.assignment(target, value, first_expr)), span });
         }
         self.declare(name, Binding::Variable(Variable::Global(id)))
+    }
+
+    /// The value of a global's initialiser, unless it has to be computed before `main`.
+    fn initial_value(&mut self, kind: GlobalKind, value: ExprId, span: Span) -> Checked<Option<ConstantId>> {
+        match kind {
+            GlobalKind::Private if !self.body[value].constant && !self.rules.version.is_es() => Ok(None),
+            GlobalKind::Private => self.constant(value, span, "a global's value in GLSL ES").map(Some),
+            GlobalKind::Uniform => {
+                self.require(Version::NEVER, 120, span, "initialisers of uniforms")?;
+                self.constant(value, span, "a uniform's value").map(Some)
+            }
+            kind => self.refuse(span, format!("{} cannot have an initialiser", kind.describe())),
+        }
     }
 
     fn describe_global(&mut self, qualifiers: &Qualifiers, name: Name, ty: Ty) -> Checked<Global> {
@@ -108,11 +109,8 @@ impl Checker<'_, '_> {
             || es && !between && kind == GlobalKind::Input && ty.is_array()
             || !between && kind == GlobalKind::Output && leaf.basic().is_some_and(|(_, shape)| shape.is_matrix());
         if is_refused {
-            let (what, version) = (kind.describe(), self.rules.version);
-            return self.refuse(
-                span,
-                format!("{what} of this shader cannot have the type `{}` in {version}", self.type_name(ty)),
-            );
+            let (what, ty, version) = (kind.describe(), self.type_name(ty), self.rules.version);
+            return self.refuse(span, format!("{what} of this shader cannot have the type `{ty}` in {version}"));
         }
         let is_flat = qualifiers.interpolation == Some(Interpolation::Flat);
         if contents.integers && between && !is_flat && (es || kind == GlobalKind::Input) {

@@ -2,8 +2,9 @@
 
 use bvm_vm::{FunctionId, Port};
 
+use super::functions::callees;
 use super::places::Place;
-use super::{Checked, Lowerer, Session, callees};
+use super::{Checked, Lowerer, Session};
 use crate::Facts;
 use crate::glsl::interface::Output;
 use crate::glsl::predeclared::FRAG_COORD;

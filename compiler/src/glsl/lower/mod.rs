@@ -8,6 +8,7 @@ mod calls;
 mod entry;
 mod expressions;
 mod flow;
+mod functions;
 mod operators;
 mod places;
 mod precise;
@@ -18,9 +19,10 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 pub use entry::entry;
+pub use functions::{constant_arguments, function, rules};
 
-use super::program::{FunctionRef, GlobalId, Program};
-use super::tree::{Body, ConstantId, ExprId, LocalId, Variable};
+use super::program::{FunctionRef, GlobalId};
+use super::tree::{Body, ConstantId, ExprId, Variable};
 use super::types::Ty;
 use super::{Checked, Session};
 use crate::diagnostic::Diagnostic;
@@ -28,13 +30,12 @@ use crate::source::{FileId, Span};
 use crate::{Builder, Facts, Unit, Values};
 use arrays::ArrayKey;
 use flow::Target;
+use functions::Constants;
 use places::Home;
 
 /// How much of a line its site keeps, in bytes.
 const MAX_SITE_TEXT: usize = 200;
 
-/// The positions of the parameters that a copy of a function has fixed, and their values.
-pub type Constants = SmallVec<[(usize, u32); 4]>;
 type Types = SmallVec<[Type; 16]>;
 
 /// What is already in the unit.
@@ -52,9 +53,9 @@ pub struct Lowered {
 
 impl Lowered {
     fn table(&mut self, unit: &mut Unit) -> ArrayId {
-        let storage = || Storage::Constant(vec![0]);
+        // An array cannot be empty.
         *self.table.get_or_insert_with(|| {
-            unit.add_array(Array { name: "table".into(), ty: Type::F32, len: 1, storage: storage() })
+            unit.add_array(Array { name: "table".into(), ty: Type::F32, len: 1, storage: Storage::Constant(vec![0]) })
         })
     }
 
@@ -105,88 +106,6 @@ struct Lowerer<'s, 'a> {
     depth: u32,
 }
 
-/// The `const` scalar parameters to which these arguments give constant values.
-pub fn constant_arguments(program: &Program, builder: &Builder, function: FunctionRef, args: &[Value]) -> Constants {
-    let (mut constants, mut next) = (Constants::new(), 0);
-    for (position, param) in
-        program[function].signature.params.iter().enumerate().filter(|it| it.1.direction.is_input())
-    {
-        if param.constant && matches!(param.ty, Ty::FLOAT | Ty::INT | Ty::UINT | Ty::BOOL) {
-            constants.extend(builder.as_constant(args[next]).map(|word| (position, word)));
-        }
-        next += program.types.width(param.ty) as usize;
-    }
-    constants
-}
-
-/// Lowers a function and all that it calls, unless that has been done.
-pub fn function(session: &mut Session, function: FunctionRef, constants: Constants) -> Checked<FunctionId> {
-    let key = (function, constants);
-    if let Some(&id) = session.lowered.functions.get(&key) {
-        return Ok(id);
-    }
-    if let Some(body) = session.program[function].body.clone() {
-        callees(session, &body)?;
-    }
-    define(session, key.0, key.1)
-}
-
-/// Lowers the program's own functions that a body reaches. A chain of calls may be longer than the stack is deep.
-fn callees(session: &mut Session, body: &Body) -> Checked<()> {
-    for (callee, _) in session.callees_first(body.calls.iter().map(|&(callee, _)| callee))? {
-        if !session.lowered.functions.contains_key(&(callee, Constants::new())) {
-            define(session, callee, Constants::new())?;
-        }
-    }
-    Ok(())
-}
-
-fn define(session: &mut Session, function: FunctionRef, constants: Constants) -> Checked<FunctionId> {
-    let library = session.program[function].library;
-    let body = match (session.program[function].body.clone(), library) {
-        (Some(body), _) => body,
-        (None, Some(instance)) => session.library_body(function, instance)?,
-        (None, None) => unreachable!("linking found every definition"),
-    };
-    let name = session.names[session.program[function].name].to_owned();
-    let span = session.program[function].span;
-    let mut lowerer = Lowerer { has_sites: library.is_none(), ..Lowerer::new(session, name, &body, span) };
-    lowerer.start(&body, function);
-    lowerer.receive(function, &constants)?;
-    lowerer.run(lowerer.session.program[function].signature.result)?;
-    let facts = library.map_or(Facts::default(), |instance| instance.facts());
-    let id = lowerer.finish(facts);
-    if facts.has_rule {
-        session.lowered.lacking_rules.push((function, constants.clone(), id));
-    }
-    session.lowered.functions.insert((function, constants), id);
-    Ok(id)
-}
-
-/// Gives every lowered function its derivative rule, those that the rules call included.
-pub fn rules(session: &mut Session) -> Checked<()> {
-    while let Some((ruled, mut constants, id)) = session.lowered.lacking_rules.pop() {
-        let Some(name) = session.program[ruled].library.and_then(|instance| instance.rule()) else { continue };
-        let (name, signature) = (session.names.intern(name), session.program[ruled].signature.clone());
-        let (inputs, outputs) = (signature.inputs(), std::iter::once(signature.result).chain(signature.outputs()));
-        let wanted: Vec<Ty> = inputs.chain(outputs).filter(|&ty| ty != Ty::Void).collect();
-        let overloads = session.library_overloads(name)?;
-        let fitting = overloads.iter().find_map(|overload| {
-            Some((overload, overload.shape_for(&wanted)?))
-                .filter(|(it, shape)| it.signature(*shape).inputs().eq(wanted.iter().copied()))
-        });
-        let Some((overload, shape)) = fitting else {
-            let message = "a derivative rule must take its function's arguments and then its results";
-            return session.fail(Diagnostic::error(session.program[ruled].span, message));
-        };
-        let rule = session.instance(overload, shape);
-        constants.retain(|&mut (position, _)| signature.params[..position].iter().all(|it| it.direction.is_input()));
-        let rule = function(session, rule, constants)?;
-        session.unit.set_rule(id, rule);
-    }
-    Ok(())
-}
-
 /// The value of a constant expression: what the builder folds it to.
 pub fn constant(session: &mut Session, body: &Body, expr: ExprId, span: Span) -> Checked<ConstantId> {
     let mut lowerer = Lowerer::new(session, String::new(), body, span);
@@ -231,45 +150,6 @@ impl<'s, 'a> Lowerer<'s, 'a> {
         self.body = body;
         self.locals = vec![None; body.locals.len()];
         self.precise_variables = precise::variables(&self.session.program, body);
-    }
-
-    /// Declares the function's arguments and results.
-    fn receive(&mut self, function: FunctionRef, constants: &Constants) -> Checked<()> {
-        let (signature, effects) = (&self.session.program[function].signature, &self.session.program[function].effects);
-        let (signature, effects) = (signature.clone(), effects.clone());
-        self.session.program.types.flatten(signature.result, &mut self.returns.types);
-        for (position, param) in signature.params.iter().enumerate() {
-            let (local, types) = (LocalId(position as u32), self.types(param.ty)?);
-            let mut values = param.direction.is_input().then(|| self.params(&types));
-            if let Some(&(_, word)) = constants.iter().find(|constant| constant.0 == position) {
-                values = Some([self.builder.constant(types[0], word)].into_iter().collect());
-            }
-            self.declare(local, values)?;
-            if param.direction.is_output() {
-                self.add_result(Variable::Local(local), &types);
-            }
-        }
-        let Some(effects) = effects else { return Ok(()) };
-        for &global in &effects.uses {
-            let types = self.types(self.session.program[global].ty)?;
-            let values = self.params(&types);
-            self.thread(global, &values);
-            if effects.writes.binary_search(&global).is_ok() {
-                self.add_result(Variable::Global(global), &types);
-            }
-        }
-        self.returns.discards = effects.discards;
-        self.returns.types.extend(effects.discards.then_some(Type::Bool));
-        Ok(())
-    }
-
-    fn params(&mut self, types: &[Type]) -> Values {
-        types.iter().map(|&ty| self.builder.param(ty)).collect()
-    }
-
-    fn add_result(&mut self, variable: Variable, types: &[Type]) {
-        self.returns.variables.push((variable, types.len() as u32));
-        self.returns.types.extend(types);
     }
 
     fn thread(&mut self, global: GlobalId, values: &[Value]) {
