@@ -75,7 +75,7 @@ impl Form {
     pub const PLAIN: Form = Form { tied: 0, memory: 0, early_result: false, scratch: None };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     Absent,
     Reg(Reg),
@@ -96,7 +96,7 @@ impl Operand {
 }
 
 /// A machine register: 32 vectors, then 8 masks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Reg(u8);
 
 impl Reg {

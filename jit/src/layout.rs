@@ -21,7 +21,7 @@ pub(crate) const MAX_VECTORS: u32 = 4;
 /// Offsets are signed 32-bit displacements, with room to spare for what is added to them.
 pub(crate) const MAX_REGION_BYTES: usize = 1 << 30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Region {
     Frames,
     Statics,
@@ -37,7 +37,7 @@ impl Region {
         [Region::Frames, Region::Statics, Region::Arrays, Region::Constants, Region::Inputs, Region::Outputs];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Address {
     pub region: Region,
     pub offset: u32,

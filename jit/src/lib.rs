@@ -52,7 +52,7 @@ pub enum Error {
     /// The CPU lacks the instruction set.
     #[error("this CPU cannot run {0} code")]
     Unsupported(Isa),
-    /// The code or its memory is beyond the reach of the instruction set's offsets.
+    /// The code or its memory is beyond the reach of the instruction set's offsets, or would take too long to make.
     #[error("the program is too large for the JIT")]
     TooLarge,
     /// The system refused executable memory.

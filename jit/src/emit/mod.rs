@@ -7,7 +7,7 @@ use std::ops::Range;
 use bvm_vm::SiteId;
 use dynasmrt::{DynamicLabel, DynasmApi, VecAssembler};
 
-use self::moves::{Copy, emit_parallel};
+use self::moves::{Transport, emit_parallel};
 use crate::Error;
 use crate::generator::{CodeGenerator, Operand, Reg};
 use crate::layout::{Address, Layout, MAX_REGION_BYTES, Region};
@@ -200,13 +200,13 @@ impl<G: CodeGenerator> Emitter<'_, G> {
         }
     }
 
-    fn copies(&self, edge: EdgeId) -> Vec<Copy> {
+    fn copies(&self, edge: EdgeId) -> Vec<Transport> {
         let operand = |place| match place {
             Place::Reg(reg) => Operand::Reg(reg),
             Place::Memory(value) => Operand::Memory(self.address(value)),
         };
         let moves = self.allocated.transfers[edge].moves.iter();
-        let copies = moves.map(|&Move { class, to, from }| Copy { class, to: operand(to), from: operand(from) });
+        let copies = moves.map(|&Move { class, to, from }| Transport { class, to: operand(to), from: operand(from) });
         copies.filter(|copy| copy.to != copy.from).collect()
     }
 

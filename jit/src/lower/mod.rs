@@ -22,6 +22,9 @@ use crate::layout::{Address, Layout, Region};
 use crate::lir::{Class, Kind, Routine, VReg};
 use crate::select::Selector;
 
+/// Thousands of branches inside a loop with thousands of results would take quadratic time. They are interpreted.
+const MAX_WAITING_VALUES: usize = 1 << 24;
+
 /// One routine for each function, empty if nothing calls it, and then the prologue.
 pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G::Opcode>>, Layout), Error> {
     let uniformity = Uniformity::of(module);
@@ -34,16 +37,22 @@ pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G:
 
     // Callers come first, so that a function knows whether it is ever called with lanes switched off.
     let mut routines = Vec::with_capacity(module.functions.len() + 1);
+    let mut waiting_values = 0;
     for (index, function) in module.functions.iter().enumerate().rev() {
         let is_entry = index + 1 == module.functions.len();
         if !is_entry && !linkages[index].called {
             routines.push(Routine::default());
             continue;
         }
+        let survey = Survey::of(function);
+        waiting_values += survey.waiting_values;
+        if waiting_values > MAX_WAITING_VALUES {
+            return Err(Error::TooLarge);
+        }
         let lowering = Lowering {
             function,
             facts: uniformity.function(index),
-            survey: Survey::of(function),
+            survey,
             memory: Memory { module, layout: &layout },
             linkages: &mut linkages,
             prologue: &mut prologue,

@@ -4,6 +4,8 @@ use bvm_vm::{Block, Exit, Function, InstKind, Label, Value};
 
 pub(super) struct Survey {
     pub makes_calls: bool,
+    /// The values that may be waiting around each block, summed. Lowering's time and memory grow with this.
+    pub waiting_values: usize,
     reads: Vec<u8>,
     /// For each loop, the exits inside it that go to it or beyond it.
     exits: Vec<Vec<Exit>>,
@@ -14,11 +16,12 @@ impl Survey {
     pub fn of(function: &Function) -> Survey {
         let mut survey = Survey {
             makes_calls: false,
+            waiting_values: 0,
             reads: vec![0; function.types.len()],
             exits: vec![Vec::new(); function.label_count as usize],
             enclosing: Vec::new(),
         };
-        survey.block(&function.body);
+        survey.block(&function.body, function.results.len());
         survey
     }
 
@@ -34,17 +37,18 @@ impl Survey {
         self.reads[value.index()] = self.reads[value.index()].saturating_add(1);
     }
 
-    fn block(&mut self, block: &Block) {
+    fn block(&mut self, block: &Block, waiting: usize) {
+        self.waiting_values += waiting;
         for inst in &block.insts {
             inst.kind.for_each_operand(|operand| self.read(operand));
             match &inst.kind {
                 InstKind::Call(_) => self.makes_calls = true,
                 InstKind::Loop(repeat) => {
                     self.enclosing.push(repeat.label);
-                    self.block(&repeat.body);
+                    self.block(&repeat.body, waiting + repeat.carried.len() + repeat.results.len());
                     self.enclosing.pop();
                 }
-                other => other.blocks().for_each(|side| self.block(side)),
+                other => other.blocks().for_each(|side| self.block(side, waiting + other.results().len())),
             }
         }
         block.operands.iter().for_each(|&operand| self.read(operand));

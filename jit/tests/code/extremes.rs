@@ -109,3 +109,14 @@ fn constant_tables_of_every_size_are_read_right() {
         assert_same_bits(&module(&format!("array $t: f32[{len}] = {}", words.join(", ")), &body));
     }
 }
+
+#[test]
+fn quadratic_work_is_refused() {
+    let results: Vec<String> = (0..4_000).map(|i| format!("%r{i}: f32")).collect();
+    let (branches, operands) = ("if %c { yield } else { yield }\n".repeat(4_000), vec!["%x"; 4_000].join(", "));
+    let body =
+        format!("%c = flt %x, %k\n{} = loop '0 {{ {branches} break '0 {operands} }}\nreturn %r0", results.join(", "));
+    for isa in Isa::available() {
+        assert!(matches!(compile(&module("", &body), isa), Err(Error::TooLarge)), "{isa}");
+    }
+}
