@@ -42,6 +42,11 @@ pub const COPY_SMALL: usize = 128;
 /// ...one part in this many.
 pub const COPY_SAVES_ONE_IN: u64 = 6;
 
+/// An argument that all calls compute alike, from parameters, moves into the callee if it takes no more instructions.
+pub const MOVED_ARGUMENT: usize = 200;
+/// Such arguments may add this to a module, each time that it is pruned.
+pub const MOVED_ARGUMENTS_MODULE_GROWTH: usize = 2_000;
+
 const GATHER: u32 = 10;
 
 #[inline]

@@ -7,6 +7,7 @@ mod flatten;
 mod inline;
 mod interface;
 mod liveness;
+mod per_call;
 mod promote;
 mod prune;
 mod rewrite;

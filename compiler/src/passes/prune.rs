@@ -1,14 +1,15 @@
 //! Removes dead code across the module: functions, results and arguments, and all that only they needed.
 //!
 //! Going from callers to callees, each function learns which of its results are used and which of its arguments are
-//! the same constant at every call. Going back, each caller learns which arguments its callees no longer take.
+//! the same for all samples at every call. Going back, each caller learns which arguments its callees no longer take.
 
-use bvm_vm::{Call, Expr, Function, FunctionId, Inst, InstKind, SiteId, Storage};
+use bvm_vm::{Call, Expr, Function, FunctionId, InstKind, Storage};
 use smallvec::SmallVec;
 
 use super::liveness::{Liveness, Surroundings};
+use super::per_call::{Pool, Shared};
 use super::{cost, dead_code};
-use crate::edit::{Constants, Mask, for_each_call_mut, retain_positions};
+use crate::edit::{Mask, for_each_call_mut, retain_positions};
 use crate::{Facts, Unit};
 
 /// Whether a function may be copied for callers that use only some of its results.
@@ -23,8 +24,7 @@ pub fn run(unit: &mut Unit, entry: FunctionId, copies: Copies) {
     let (mut functions, summaries) = (std::mem::take(&mut unit.module.functions), unit.summaries().to_vec());
     functions.truncate(entry.index() + 1);
     let loaded = loaded_arrays(unit, &functions);
-    let mut pruner =
-        Pruner { demands: vec![Vec::new(); functions.len()], served_by: Vec::new(), instances: Vec::new() };
+    let mut pruner = Pruner { demands: vec![Vec::new(); functions.len()], ..Pruner::default() };
     pruner.demand(entry, functions[entry.index()].results.iter().map(|_| true).collect(), std::iter::empty());
     while let Some(function) = functions.pop() {
         let demands = pruner.demands.pop().unwrap_or_default();
@@ -57,14 +57,14 @@ struct Demand {
     /// Until the way back, those calls name this in place of their callee.
     ticket: FunctionId,
     results: Mask,
-    /// The arguments that are the same constant in all of them.
-    constants: SmallVec<[Option<u32>; 8]>,
+    /// The arguments that are the same per-call expression in all of them.
+    arguments: SmallVec<[Option<Shared>; 8]>,
 }
 
 impl Demand {
-    fn merge(&mut self, results: &[bool], constants: impl Iterator<Item = Option<u32>>) {
+    fn merge(&mut self, results: &[bool], arguments: impl Iterator<Item = Option<Shared>>) {
         self.results.iter_mut().zip(results).for_each(|(wanted, also)| *wanted |= also);
-        self.constants.iter_mut().zip(constants).for_each(|(known, word)| *known = word.filter(|_| *known == word));
+        self.arguments.iter_mut().zip(arguments).for_each(|(known, next)| *known = next.filter(|_| *known == next));
     }
 }
 
@@ -78,7 +78,9 @@ struct Instance {
     params: Mask,
 }
 
+#[derive(Default)]
 struct Pruner {
+    pool: Pool,
     /// For each function that is still to come, one demand per set of results.
     demands: Vec<Vec<Demand>>,
     /// For each ticket, an index into `instances`.
@@ -92,18 +94,18 @@ impl Pruner {
         &mut self,
         callee: FunctionId,
         results: Mask,
-        constants: impl Iterator<Item = Option<u32>>,
+        arguments: impl Iterator<Item = Option<Shared>>,
     ) -> FunctionId {
         let demands = &mut self.demands[callee.index()];
         let is_full = demands.len() == cost::MAX_COPIES;
         let same = demands.iter().position(|demand| demand.results == results);
         if let Some(demand) = same.or(is_full.then_some(0)).map(|index| &mut demands[index]) {
-            demand.merge(&results, constants);
+            demand.merge(&results, arguments);
             return demand.ticket;
         }
         let ticket = FunctionId(self.served_by.len() as u32);
         self.served_by.push(0);
-        demands.push(Demand { ticket, results, constants: constants.collect() });
+        demands.push(Demand { ticket, results, arguments: arguments.collect() });
         ticket
     }
 
@@ -132,24 +134,20 @@ impl Pruner {
 
     fn instantiate(&mut self, mut function: Function, facts: Facts, demands: &[Demand], around: Surroundings) {
         demands.iter().for_each(|demand| self.served_by[demand.ticket.index()] = self.instances.len());
-        let Demand { results, constants, .. } = union(demands);
+        let Demand { results, arguments, .. } = union(demands);
         let liveness = Liveness::of(&function, &results, around);
         dead_code::remove(&mut function, &results, &liveness, around);
         let mut params: Mask = function.params.iter().map(|&param| liveness.needs(param)).collect();
-        for (position, word) in constants.into_iter().enumerate() {
-            if let Some(word) = word.filter(|_| params[position]) {
-                let param = function.params[position];
-                let kind = InstKind::Define(param, Expr::Const(function.type_of(param), word));
-                function.body.insts.insert(0, Inst { kind, site: SiteId::NONE });
-                params[position] = false;
-            }
-        }
+        let read = arguments.into_iter().zip(&params).map(|(argument, &is_read)| argument.filter(|_| is_read));
+        let moved = self.pool.define_arguments(&mut function, read);
+        params.iter_mut().zip(moved).for_each(|(is_passed, moved)| *is_passed &= !moved);
         retain_positions(&mut function.params, &params);
 
-        let constants = Constants::of(&function);
+        let shared =
+            if has_calls(&function) { self.pool.values_of(&function, &around.unit.module.arrays) } else { Vec::new() };
         for_each_call_mut(&mut function.body, |call| {
             let used = call.results.iter().map(|&result| liveness.needs(result)).collect();
-            call.function = self.demand(call.function, used, call.args.iter().map(|&arg| constants.get(arg)));
+            call.function = self.demand(call.function, used, call.args.iter().map(|arg| shared[arg.index()]));
         });
         self.instances.push(Instance { function, facts, results, params });
     }
@@ -190,6 +188,14 @@ impl Pruner {
 
 fn union(demands: &[Demand]) -> Demand {
     let mut all = demands[0].clone();
-    demands[1..].iter().for_each(|demand| all.merge(&demand.results, demand.constants.iter().copied()));
+    demands[1..].iter().for_each(|demand| all.merge(&demand.results, demand.arguments.iter().copied()));
     all
+}
+
+fn has_calls(function: &Function) -> bool {
+    let mut found = false;
+    function
+        .body
+        .walk(&mut |block| found = found || block.insts.iter().any(|inst| matches!(inst.kind, InstKind::Call(_))));
+    found
 }

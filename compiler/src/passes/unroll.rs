@@ -30,9 +30,7 @@ impl Unroller {
         let (values, number) = (&mut self.values, self.trials);
         let mut trial = Trial { unit, plan, outer, values, number, sizes: Sizes::default() };
         let (ends, sizes) = (trial.rounds(repeat).is_some(), trial.sizes);
-        let added = sizes.left + sizes.hoisted;
-        let pays = added <= cost::UNROLL_SMALL || sizes.saves_one_in(cost::UNROLL_SAVES_ONE_IN);
-        ends && pays && self.spend(added)
+        ends && sizes.pays() && self.spend(sizes.added())
     }
 
     /// Takes `size` from the growth that is left, if there is that much.
@@ -64,6 +62,14 @@ impl Sizes {
 
     fn saves_one_in(self, share: usize) -> bool {
         (self.folded + self.hoisted) * share >= self.total()
+    }
+
+    fn added(self) -> usize {
+        self.hoisted + self.left
+    }
+
+    fn pays(self) -> bool {
+        self.added() <= cost::UNROLL_SMALL || self.saves_one_in(cost::UNROLL_SAVES_ONE_IN)
     }
 
     fn is_affordable(self) -> bool {
@@ -149,6 +155,8 @@ impl<Outer: Fn(Value) -> Known> Trial<'_, Outer> {
         while self.instructions(&repeat.body)? == Flow::MayGoOn {
             self.assign(&repeat.carried, &repeat.body.operands);
             self.count(Known::Constant(0), 1)?;
+            // Later rounds seldom save more than earlier ones.
+            self.sizes.pays().then_some(())?;
         }
         Some(())
     }

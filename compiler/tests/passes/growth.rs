@@ -87,3 +87,14 @@ fn many_nodes_of_one_kind_share_their_noise() {
     };
     assert!(size(40) < 4 * size(1), "{} against {}", size(40), size(1));
 }
+
+#[test]
+fn a_global_that_is_set_from_a_uniform_is_not_passed_to_a_shared_function() {
+    let lines: String = (0..200).map(|n| format!("v = v * turn - {n}.5;\n")).collect();
+    let module = compile(format!(
+        "in float x; uniform float time; out float y; float angle;
+         float long_one(float v) {{ float turn = cos(angle); {lines} return v; }}
+         void main() {{ angle = sin(0.3 * time); y = long_one(x) + long_one(x * x); }}"
+    ));
+    assert_eq!(module.functions.iter().map(|function| function.params.len()).collect::<Vec<_>>(), [1, 0]);
+}
