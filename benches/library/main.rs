@@ -1,5 +1,6 @@
 //! The costs around a kernel, and of each noise. `cargo bench --bench library -- NAME` runs one section.
 
+mod gradient;
 mod timing;
 
 use std::hint::black_box;
@@ -19,7 +20,7 @@ const MANDELBROT: &str = "
     }";
 
 fn main() {
-    let sections: [(&str, fn()); 7] = [
+    let sections: [(&str, fn()); 8] = [
         ("compile", compile),
         ("call", one_sample),
         ("layouts", layouts),
@@ -27,6 +28,7 @@ fn main() {
         ("threads", threads),
         ("stopping", stopping),
         ("noise", noises),
+        ("gradient", gradient::run),
     ];
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
     for (name, run) in sections.into_iter().filter(|(name, _)| filter.as_deref().is_none_or(|it| it == *name)) {
