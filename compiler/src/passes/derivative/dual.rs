@@ -125,12 +125,12 @@ impl Dual<'_> {
             self.instruction(inst.kind);
         }
         let directions = match block.exit {
-            Exit::Yield => yields,
-            Exit::Continue(label) => &self.loops[label.index()][0],
-            Exit::Break(label) => &self.loops[label.index()][1],
-            Exit::Return => self.activity.results(self.id),
+            Exit::Yield => yields.to_vec(),
+            Exit::Continue(label) => self.loops[label.index()][0].clone(),
+            Exit::Break(label) => self.loops[label.index()][1].clone(),
+            Exit::Return => self.activity.results(self.id).to_vec(),
         };
-        self.send(&mut block.operands, &directions.to_vec());
+        self.send(&mut block.operands, &directions);
         block.insts = std::mem::replace(&mut self.code.insts, outer);
     }
 
