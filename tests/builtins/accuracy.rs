@@ -6,6 +6,8 @@ use std::f64::consts::{FRAC_PI_2, LN_2};
 
 use crate::{call, eval, run, scrambled};
 
+type Exact = fn(f64) -> f64;
+
 const INFINITY: f32 = f32::INFINITY;
 const NAN: f32 = f32::NAN;
 
@@ -46,13 +48,13 @@ fn sweep(name: &str, limit: f32, bound: f64, error: impl Fn(f32, f64) -> f64) {
     println!("{name} up to {limit:e}: {:.3e} at {:e}", worst.0, worst.1);
 }
 
-fn within_ulps(name: &str, limit: f32, bound: f64, exact: fn(f64) -> f64) {
+fn within_ulps(name: &str, limit: f32, bound: f64, exact: Exact) {
     sweep(name, limit, bound, |y, x| ulps(y, exact(x)));
 }
 
 #[test]
 fn circular_functions() {
-    for (name, exact) in [("sin", f64::sin as fn(f64) -> f64), ("cos", f64::cos)] {
+    for (name, exact) in [("sin", f64::sin as Exact), ("cos", f64::cos)] {
         within_ulps(name, 100.0, 4.0, exact);
         sweep(name, 1e5, 2e-7, |y, x| (f64::from(y) - exact(x)).abs());
         sweep(name, 1e6, 1e-6, |y, x| (f64::from(y) - exact(x)).abs());
@@ -141,7 +143,7 @@ fn exact_and_undefined_cases() {
 
 #[test]
 fn derivative_rules_match_differences_and_are_finite_at_poles() {
-    let functions: &[(&str, fn(f64) -> f64)] = &[
+    let functions: &[(&str, Exact)] = &[
         ("sin(x)", f64::sin),
         ("cos(x)", f64::cos),
         ("tan(x)", f64::tan),
