@@ -5,11 +5,11 @@
 
 use crate::Op;
 
-/// The samples in a batch.
+/// The samples in a batch. With fewer, a step waits for the stores of the one before it.
 pub(super) const LANES: usize = Mask::BITS as usize;
 
 /// One bit for each lane.
-pub(super) type Mask = u64;
+pub(super) type Mask = u128;
 
 /// A module, flattened.
 #[derive(Default)]
@@ -36,9 +36,9 @@ pub(super) struct Program {
 pub(super) enum Table {
     Constant(Vec<u32>),
     Parameters {
-        first: usize,
-        stride: usize,
-        len: usize,
+        first: u32,
+        stride: u32,
+        len: u32,
     },
     /// In consecutive vector registers.
     Sample {

@@ -115,7 +115,7 @@ fn execute<const N: usize, const NATIVE: bool>(batch: Batch) -> Result<(), Cance
     let Batch { program, steps, start, bindings, workspace, samples } = batch;
     let mut registers = Registers::<N>::new(program, &mut workspace.scratch);
     let columns = samples.start..samples.start + N;
-    let row = |array: u32, index: u32, len: u32| array + (clamp(index, len as usize) * program.lanes * 4) as u32;
+    let row = |array: u32, index: u32, len: u32| array + clamp(index, len) * (program.lanes * size_of::<u32>()) as u32;
     let check = || if bindings.cancel.load(Ordering::Relaxed) { Err(Cancelled) } else { Ok(()) };
     let mut active = Mask::MAX >> (LANES - samples.len());
     let mut next = steps[start..].iter();
@@ -186,11 +186,13 @@ fn execute<const N: usize, const NATIVE: bool>(batch: Batch) -> Result<(), Cance
                 ZERO_ARRAYS => (0..*a).for_each(|index| registers.vector(row(0, index, *a)).fill(0)),
                 LOOKUP_SCALAR => {
                     let table = Lookup::new(&program.tables[*b as usize], bindings);
-                    registers.apply::<1, 0>(step, |[index, ..]| table.get(index));
+                    registers.apply::<1, 0>(step, |[index, ..]| table.words[table.position(index) as usize]);
                 }
                 LOOKUP => {
                     let table = Lookup::new(&program.tables[*b as usize], bindings);
-                    registers.apply::<1, 1>(step, |[index, ..]| table.get(index));
+                    // In two passes, so that the first can be vector instructions.
+                    registers.apply::<1, 1>(step, |[index, ..]| table.position(index));
+                    registers.vector(*to).iter_mut().for_each(|word| *word = table.words[*word as usize]);
                 }
                 LOAD_ROW => {
                     let from = row(*b, *registers.scalar(*a), *c);
@@ -222,8 +224,8 @@ fn execute<const N: usize, const NATIVE: bool>(batch: Batch) -> Result<(), Cance
 }
 
 #[inline(always)]
-fn clamp(index: u32, len: usize) -> usize {
-    (index.cast_signed().max(0) as usize).min(len - 1)
+fn clamp(index: u32, len: u32) -> u32 {
+    index.cast_signed().max(0).cast_unsigned().min(len - 1)
 }
 
 #[inline(always)]
@@ -235,22 +237,24 @@ fn fetch(program: &Program, bindings: &Bindings, [texture, index, _]: [u32; 3]) 
 /// An array that all samples share.
 struct Lookup<'a> {
     words: &'a [u32],
-    stride: usize,
-    len: usize,
+    stride: u32,
+    len: u32,
 }
 
 impl<'a> Lookup<'a> {
     #[inline(always)]
     fn new(table: &'a Table, bindings: &Bindings<'a>) -> Self {
         match *table {
-            Table::Constant(ref words) => Lookup { words, stride: 1, len: words.len() },
-            Table::Parameters { first, stride, len } => Lookup { words: &bindings.parameters[first..], stride, len },
+            Table::Constant(ref words) => Lookup { words, stride: 1, len: words.len() as u32 },
+            Table::Parameters { first, stride, len } => {
+                Lookup { words: &bindings.parameters[first as usize..], stride, len }
+            }
             Table::Sample { .. } => unreachable!("per-sample arrays have their own steps"),
         }
     }
 
     #[inline(always)]
-    fn get(&self, index: u32) -> u32 {
-        self.words[clamp(index, self.len) * self.stride]
+    fn position(&self, index: u32) -> u32 {
+        clamp(index, self.len) * self.stride
     }
 }

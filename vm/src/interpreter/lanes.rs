@@ -9,6 +9,9 @@ use std::marker::PhantomData;
 use super::code::{Mask, Program, Step};
 use crate::Column;
 
+/// The lanes whose results fit in the CPU's registers at once.
+const CHUNK: usize = 64;
+
 /// The lanes whose part of a mask fits in one word.
 const GROUP: usize = u32::BITS as usize;
 
@@ -85,11 +88,15 @@ impl<'a, const N: usize> Registers<'a, N> {
             *self.scalar(to) = meaning([read(0, 0), read(1, 0), read(2, 0)]);
             return;
         }
-        let mut results = [0; N];
-        for (lane, result) in results.iter_mut().enumerate() {
-            *result = meaning([read(0, lane), read(1, lane), read(2, lane)]);
+        let to = self.vectors.add(to as usize).cast::<u32>();
+        let len = N.min(CHUNK);
+        for first in (0..N / len).map(|chunk| chunk * len) {
+            let mut results = [0; CHUNK];
+            for (result, lane) in results[..len].iter_mut().zip(first..) {
+                *result = meaning([read(0, lane), read(1, lane), read(2, lane)]);
+            }
+            to.add(first).copy_from_nonoverlapping(results.as_ptr(), len);
         }
-        *self.vector(to) = results;
     }
 
     /// Copies the `active` lanes of a vector, or a scalar to those lanes.

@@ -16,7 +16,7 @@ use code::{LANES, Program};
 use execute::{Batch, Build};
 
 /// Up to this many samples are quicker one at a time than as a batch.
-const FEW: usize = 2;
+const FEW: usize = 3;
 
 /// The tier that needs no compiling and no executable memory.
 #[derive(Clone)]

@@ -62,9 +62,7 @@ fn lay_out_arrays(module: &Module, vector_size: u32, tables: &mut Vec<Table>) ->
     let mut end = 0;
     tables.extend(module.arrays.iter().map(|array| match array.storage {
         Storage::Constant(ref words) => Table::Constant(words.clone()),
-        Storage::Parameters { first, stride } => {
-            Table::Parameters { first: first as usize, stride: stride as usize, len: array.len as usize }
-        }
+        Storage::Parameters { first, stride } => Table::Parameters { first, stride, len: array.len },
         Storage::Sample => {
             let offset = end;
             end += array.len * vector_size;
