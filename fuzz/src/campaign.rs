@@ -71,7 +71,7 @@ impl Campaign {
         Campaign { seed, budget, languages: [&[Language::Bytecode; 5][..], &Language::ALL].concat() }
     }
 
-    /// Runs it, and calls `progress` before each case.
+    /// Runs it, and calls `progress` before each case, and once with a failure before that is shrunk.
     pub fn run(&self, mut progress: impl FnMut(&Summary)) -> Summary {
         let (started, mut seeds) = (Instant::now(), fastrand::Rng::with_seed(self.seed));
         let mut summary = Summary { cases: Language::ALL.map(|language| (language, 0)).into(), ..Summary::default() };
@@ -83,7 +83,7 @@ impl Campaign {
                 _ => progress(&summary),
             }
             let mut choices = Choices::from_seed(seeds.u64(..));
-            let samples = Samples { count: seeds.usize(1..=130), seed: seeds.u64(..1000), ..Samples::default() };
+            let samples = Samples { count: seeds.usize(1..=160), seed: seeds.u64(..1000), ..Samples::default() };
             let (case, thorough) = (Case::generate(language, &mut choices), number % THOROUGH_EVERY == 0);
             match case.check(&samples, thorough) {
                 Ok(checked) => {
@@ -92,7 +92,10 @@ impl Campaign {
                     summary.coverage.add(&checked.module);
                 }
                 Err(fault) => {
-                    summary.failure = Some(Shrinking { number, samples, thorough, fault }.run(case, choices));
+                    let shrinking = Shrinking { number, samples, thorough, fault };
+                    summary.failure = Some(shrinking.failure(&case, shrinking.fault.clone(), &shrinking.samples));
+                    progress(&summary);
+                    summary.failure = Some(shrinking.run(case, choices));
                     break;
                 }
             }
@@ -111,30 +114,31 @@ struct Shrinking {
 
 impl Shrinking {
     fn run(mut self, case: Case, choices: Choices) -> Failure {
-        let (language, started) = (case.language(), Instant::now());
+        let (language, deadline) = (case.language(), Instant::now() + SHRINK_TIME);
         self.thorough &= self.reproduce(&case, &self.samples, false).is_none();
         let hasty = Samples { patience: SHRINK_PATIENCE, ..self.samples.clone() };
-        let fails =
-            |case: Case| started.elapsed() < SHRINK_TIME && self.reproduce(&case, &hasty, self.thorough).is_some();
+        let fails = |case: Case| self.reproduce(&case, &hasty, self.thorough).is_some();
         let small = match case.bytecode() {
-            Some(module) => shrink_module(module.clone(), |module| fails(module.clone().into())).into(),
-            None => {
-                Case::generate(language, &mut shrink_tape(choices, |choices| fails(Case::generate(language, choices))))
-            }
+            Some(module) => shrink_module(module.clone(), deadline, |module| fails(module.clone().into())).into(),
+            None => Case::generate(
+                language,
+                &mut shrink_tape(choices, deadline, |choices| fails(Case::generate(language, choices))),
+            ),
         };
 
-        let samples =
-            ["--samples".into(), self.samples.count.to_string(), "--seed".into(), self.samples.seed.to_string()];
-        let (case, fault, mut arguments) =
-            if let Some(fault) = self.reproduce(&small, &Samples::default(), self.thorough) {
-                (small, fault, Vec::new())
-            } else if let Some(fault) = self.reproduce(&small, &self.samples, self.thorough) {
-                (small, fault, samples.into())
-            } else {
-                (case, self.fault, samples.into())
-            };
-        arguments.extend(case.wrt().iter().flat_map(|name| ["--wrt".into(), name.clone()]));
-        Failure { case: self.number, fault, language, text: case.text(), arguments }
+        let replay = |samples| Some(self.failure(&small, self.reproduce(&small, samples, self.thorough)?, samples));
+        [&Samples::default(), &self.samples]
+            .into_iter()
+            .find_map(replay)
+            .unwrap_or_else(|| self.failure(&case, self.fault.clone(), &self.samples))
+    }
+
+    fn failure(&self, case: &Case, fault: Fault, samples: &Samples) -> Failure {
+        let mut arguments: Vec<String> = case.wrt().iter().map(|name| format!("--wrt={name}")).collect();
+        if samples.count != Samples::default().count {
+            arguments.extend([format!("--samples={}", samples.count), format!("--seed={}", samples.seed)]);
+        }
+        Failure { case: self.number, fault, language: case.language(), text: case.text(), arguments }
     }
 
     fn reproduce(&self, case: &Case, samples: &Samples, thorough: bool) -> Option<Fault> {

@@ -10,6 +10,9 @@ use crate::{
     Choices, Contender, Fault, Samples, check_large_call, check_round_trips, check_tiers, compare, generate_bytecode,
 };
 
+/// How many samples of each round a shader's tree is evaluated for.
+const EVALUATED_SAMPLES: usize = 24;
+
 /// What a program is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -150,8 +153,9 @@ impl Case {
         if let Program::Glsl(shader) = &self.program {
             let plain = if self.wrt.is_empty() { &module } else { &lesser };
             let evaluator = Evaluator::new(shader, plain);
-            contenders
-                .extend(evaluator.map(|kernel| Contender::new("the generator's evaluation", plain, kernel).slow()));
+            contenders.extend(evaluator.map(|kernel| {
+                Contender::new("the generator's evaluation", plain, kernel).limited_to(EVALUATED_SAMPLES)
+            }));
         }
         verdict(compare(&contenders, samples))?;
         drop(contenders);

@@ -8,8 +8,8 @@ use bvm_vm::{Bindings, Cancelled, Column, Interpreter, Kernel, Port, Reference, 
 use crate::samples::Round;
 use crate::watchdog::with_time_limit;
 
-/// An evaluator that walks a tree gets only this many samples of each round.
-const SLOW_SAMPLES: usize = 24;
+/// The reference evaluator is slow, so it gets only this many samples of each round.
+const REFERENCE_SAMPLES: usize = 6;
 
 /// What memory holds before a kernel has written to it: a NaN, a large index, and half of a mask.
 const POISON: Column = Column([0xffa5_5a0f; TILE]);
@@ -30,14 +30,14 @@ impl<'a> Contender<'a> {
         Contender { name: name.into(), module, kernel: Box::new(kernel), reach: usize::MAX }
     }
 
-    pub(crate) fn slow(self) -> Self {
-        Contender { reach: SLOW_SAMPLES, ..self }
+    pub(crate) fn limited_to(self, reach: usize) -> Self {
+        Contender { reach, ..self }
     }
 
     /// The interpreter on each instruction set that it has for this CPU, and the reference evaluator.
     pub fn interpreters(module: &'a Verified) -> Vec<Self> {
         let named = |kernel: Interpreter| Contender::new(format!("interp/{}", kernel.isa()), module, kernel);
-        let reference = Contender::new("reference", module, Reference::new(module)).slow();
+        let reference = Contender::new("reference", module, Reference::new(module)).limited_to(REFERENCE_SAMPLES);
         Interpreter::new(module).on_each_isa().map(named).chain([reference]).collect()
     }
 
@@ -70,7 +70,7 @@ impl<'a> Contender<'a> {
             self.kernel.prepare(&bindings, &mut workspace)?;
             let (mut rng, mut done) = (round.rng(&self.name, range.start), 0);
             while done < range.len() {
-                let longest = [2, 20, 70, TILE, TILE][rng.usize(..5)];
+                let longest = [3, 20, 70, TILE, TILE][rng.usize(..5)];
                 let len = rng.usize(0..=longest).min(range.len() - done);
                 for (Column(words), column) in workspace.inputs.iter_mut().zip(&data.inputs) {
                     words[..len].copy_from_slice(&column[done..][..len]);

@@ -13,7 +13,7 @@ use fastrand::Rng;
 use crate::values;
 
 /// What to run a program on. Whatever is not given is made up, from ordinary and edge values.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Samples {
     /// How many samples each round has.
     pub count: usize,

@@ -1,11 +1,14 @@
 //! Shrinks bytecode, one instruction at a time. An edit may break a rule; the verifier weeds those out.
 
-use bvm_vm::{Block, Exit, Expr, Function, Inst, InstKind, Module, Port, Type, Value, Verified, verify};
+use std::time::Instant;
+
+use bvm_vm::{Block, Exit, Expr, Function, Inst, InstKind, Module, Port, SiteId, Type, Value, Verified, verify};
 
 use super::tidy::{rename, tidy, walk_mut};
 
-/// The smallest module found for which `fails` holds. Candidates may loop for ever, so `fails` must limit their time.
-pub fn shrink_module(mut best: Verified, mut fails: impl FnMut(&Verified) -> bool) -> Verified {
+/// The smallest module found by `deadline` for which `fails` holds. Candidates may loop for ever, so `fails` must limit
+/// their time.
+pub fn shrink_module(mut best: Verified, deadline: Instant, mut fails: impl FnMut(&Verified) -> bool) -> Verified {
     // A fault may need dead code.
     let mut tidied = Module::clone(&best);
     tidy(&mut tidied);
@@ -28,11 +31,13 @@ pub fn shrink_module(mut best: Verified, mut fails: impl FnMut(&Verified) -> boo
             attempt(&mut best, candidate);
         }
         let mut position = 0;
-        while let Some(candidates) = edits_at(&best, position) {
+        while Instant::now() < deadline
+            && let Some(candidates) = edits_at(&best, position)
+        {
             let shrunk = candidates.into_iter().any(|candidate| attempt(&mut best, candidate));
             position += usize::from(!shrunk);
         }
-        if weight(&best) == before {
+        if weight(&best) == before || Instant::now() >= deadline {
             return best;
         }
     }
@@ -133,7 +138,7 @@ fn replace(function: &Function, kind: &InstKind, edit: Edit) -> Option<Replaceme
                     Type::I32 => 1,
                     Type::Bool => !0,
                 };
-                Inst { kind: InstKind::Define(value, Expr::Const(ty, word)), site: bvm_vm::SiteId::NONE }
+                Inst { kind: InstKind::Define(value, Expr::Const(ty, word)), site: SiteId::NONE }
             };
             let block = Block { insts: kind.results().iter().map(constant).collect(), ..Block::default() };
             Some(Replacement { block, renames: Vec::new() })

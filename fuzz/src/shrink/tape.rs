@@ -1,16 +1,17 @@
 //! Shrinks any generator's program, by editing the choices behind it.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use crate::Choices;
 
-/// The simplest choices found for which `fails` holds. It must hold for those that `failed` recorded.
-pub(crate) fn shrink_tape(failed: Choices, mut fails: impl FnMut(&mut Choices) -> bool) -> Choices {
+/// The simplest choices found by `deadline` for which `fails` holds. It must hold for those that `failed` recorded.
+pub(crate) fn shrink_tape(failed: Choices, deadline: Instant, mut fails: impl FnMut(&mut Choices) -> bool) -> Choices {
     let (mut tape, mut spans) = failed.into_record();
     let (mut next, mut progressed) = (0, false);
     loop {
         // Spans are recorded as they end, so going backwards tries the outer ones first.
-        let Some(span) = spans.iter().rev().nth(next) else {
+        let Some(span) = spans.iter().rev().nth(next).filter(|_| Instant::now() < deadline) else {
             if !std::mem::take(&mut progressed) {
                 return Choices::from_tape(tape);
             }
