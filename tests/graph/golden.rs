@@ -1,9 +1,9 @@
 //! Values that Blender 5.0.1 computed, and a file of each version of the format.
 
-use bvm::{Input, Output, Port, Program, Sampler, Scalar, Texels, Texture, TextureKind, Tier};
-use serde_json::Value;
+use bvm::{Input, Options, Output, Port, Program, Sampler, Scalar, Texels, Texture, TextureKind, Tier};
+use serde_json::{Value, json};
 
-use crate::{assert_near, compile, eval_with, try_compile};
+use crate::{assert_near, compile, compile_with, eval, eval_with, graph, try_compile};
 
 fn scalars(json: &Value) -> Vec<f64> {
     match json {
@@ -49,6 +49,22 @@ fn nodes_give_blenders_values() {
     for line in include_str!("blender.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         check(&compile(&case["graph"]).with_tier(Tier::Interpreter).unwrap(), &case);
+    }
+}
+
+#[test]
+fn a_default_converts_like_a_link() {
+    let half_turn = std::f32::consts::PI;
+    for (ty, default, wanted) in [
+        ("rotation", json!([0, 0, half_turn]), &[0.0, 0.0, 0.0, 1.0][..]),
+        ("rotation", json!([1, 0, 0, 0, 0, -1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1]), &[0.0, 1.0, 0.0, 0.0]),
+        ("color", json!(true), &[1.0; 4]),
+        ("float", json!([1, 2, 6]), &[3.0]),
+    ] {
+        let mut graph = graph(json!({}), ty, "p");
+        graph["parameters"] = json!({"p": {"type": ty, "default": default}});
+        let program = compile_with(&graph, &Options { optimize: false, ..Options::default() });
+        assert_near(&eval(&program, &[[0.0; 3]]).into_iter().map(f32::abs).collect::<Vec<_>>(), wanted, 1e-6);
     }
 }
 

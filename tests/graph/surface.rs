@@ -47,6 +47,7 @@ fn a_bump_sees_through_a_repeat() {
 #[test]
 fn surface_nodes_look_straight_at_a_flat_square() {
     assert_near(&one(json!({"type": "fresnel"}), "float", "factor"), &[0.04], 1e-6);
+    assert_near(&one(json!({"type": "fresnel", "inputs": {"normal": [0, 0, 0]}}), "float", "factor"), &[0.04], 1e-6);
     let slanted = json!({"type": "layer_weight", "inputs": {"normal": [0.6, 0, 0.8]}});
     assert_near(&one(slanted, "float", "facing"), &[0.2], 1e-6);
     let map = json!({"type": "normal_map", "inputs": {"color": [0.8, 0.5, 0.9]}});
@@ -54,6 +55,18 @@ fn surface_nodes_look_straight_at_a_flat_square() {
     assert_near(&one(json!({"type": "texture_coordinate"}), "vector", "reflection"), &[0.0, 0.0, 1.0], 0.0);
     let moved = json!({"type": "vector_displacement", "inputs": {"vector": [1, 2, 3], "scale": 1}});
     assert_near(&one(moved, "vector", "displacement"), &[1.0, 3.0, 2.0], 0.0);
+}
+
+#[test]
+fn a_bump_inside_a_repeat_follows_the_carried_value() {
+    let repeat = json!({"type": "repeat", "options": {"group": "g"}, "inputs": {"iterations": 3, "h": "xyz.x"}});
+    let mut graph = graph(json!({"loop": repeat}), "vector", "loop.normal");
+    graph["groups"] = json!({"g": {
+        "inputs": {"h": {"type": "float"}},
+        "nodes": {"twice": math("add", "h", "h"), "b": {"type": "bump", "inputs": {"height": "twice.value", "distance": 1}}},
+        "outputs": {"h": {"type": "float", "from": "twice.value"}, "normal": {"type": "vector", "from": "b.normal"}},
+    }});
+    assert_near(&bumped(graph, "xyz.x"), &tilted(8.0), 1e-4);
 }
 
 /// The red channel of an image whose bottom row is 1, 2 and whose top row is 3, 4.

@@ -51,6 +51,7 @@ float node_noise_texture(const int dimensions, const int type, const bool normal
     const bool scaled = normalized && type == FRACTAL_FBM;
     vec4 p = texture_point(n, vector * scale, w * scale);
     if (distortion != 0.0) p = noise_distorted(n, p, distortion);
+    roughness = max(roughness, 0.0);
     color = vec4(perlin_fractal(n, type, scaled, p, detail, roughness, lacunarity, offset, gain), 0.0, 0.0, 1.0);
     if (colored) {
         vec4 green = noise_shifted(n, p, float(n)), blue = noise_shifted(n, p, float(n + 1));

@@ -1,7 +1,10 @@
 // The nodes that need a surface. All directions are in the one space in which the host gives `normal`.
 
+// A zero direction stands for the surface's normal, as in an unlinked `normal` socket.
+vec3 direction_or(vec3 direction, vec3 normal) { return is_zero(direction) ? normal : direction; }
+
 // Without a view direction, the viewer looks straight at the surface.
-vec3 towards_viewer(vec3 view, vec3 normal) { return unit(is_zero(view) ? normal : view); }
+vec3 towards_viewer(vec3 view, vec3 normal) { return unit(direction_or(view, normal)); }
 
 /// The coordinates that the host supplies. `object` is the input `position`.
 /// @option from_instancer: bool
@@ -30,12 +33,12 @@ float dielectric_reflectance(float cosine, float eta) {
 // The cosine between a shading normal and the view; negative only from behind the surface itself.
 float view_cosine(vec3 shading_normal, vec3 normal, vec3 view) {
     view = towards_viewer(view, normal);
-    return abs(dot(shading_normal, view)) * (dot(normal, view) < 0.0 ? -1.0 : 1.0);
+    return abs(dot(direction_or(shading_normal, normal), view)) * (dot(normal, view) < 0.0 ? -1.0 : 1.0);
 }
 
 /// The share of light that a dielectric reflects towards the viewer.
 /// @in ior: float = 1.5
-/// @in normal: vector = normal
+/// @in normal: vector
 /// @reads normal view
 /// @out factor: float
 float node_fresnel(float ior, vec3 shading_normal, vec3 normal, vec3 view) {
@@ -44,7 +47,7 @@ float node_fresnel(float ior, vec3 shading_normal, vec3 normal, vec3 view) {
 
 /// Weights that grow as the surface turns away from the viewer.
 /// @in blend: float = 0.5
-/// @in normal: vector = normal
+/// @in normal: vector
 /// @reads normal view
 /// @out fresnel: float
 /// @out facing: float
@@ -80,7 +83,7 @@ vec3 node_normal_map(const int space, float strength, vec4 color, vec3 normal, v
         if (space >= SPACE_BLENDER_OBJECT) c.yz = -c.yz;
         bent = lerp(normal, unit(c), max(strength, 0.0));
     }
-    return is_zero(bent) ? normal : unit(bent);
+    return direction_or(unit(bent), normal);
 }
 
 /// A displacement along the normal.
@@ -88,10 +91,11 @@ vec3 node_normal_map(const int space, float strength, vec4 color, vec3 normal, v
 /// @in height: float
 /// @in midlevel: float = 0.5
 /// @in scale: float = 0.01
-/// @in normal: vector = normal
+/// @in normal: vector
+/// @reads normal
 /// @out displacement: vector
-vec3 node_displacement(int space, float height, float midlevel, float scale, vec3 normal) {
-    return normal * ((height - midlevel) * scale);
+vec3 node_displacement(int space, float height, float midlevel, float scale, vec3 given, vec3 normal) {
+    return direction_or(given, normal) * ((height - midlevel) * scale);
 }
 
 /// A displacement in any direction. In tangent space its components go along the tangent, normal and bitangent.
@@ -121,11 +125,12 @@ float bump_shift(const int axis, float width, float x) { return x + width * bump
 /// @in distance: float = 0.001
 /// @in filter_width: float = 0.1
 /// @in height: float = 1
-/// @in normal: vector = normal
-/// @reads position
+/// @in normal: vector
+/// @reads position normal
 /// @out normal: vector
-vec3 node_bump(const bool inverted, float strength, float depth, float width, float height, vec3 normal, vec3 position,
-               float height_x, float height_y) {
+vec3 node_bump(const bool inverted, float strength, float depth, float width, float height, vec3 given,
+               vec3 position, vec3 surface_normal, float height_x, float height_y) {
+    vec3 normal = direction_or(given, surface_normal);
     vec3 dpdx = bump_step(0, position), dpdy = bump_step(1, position);
     vec3 across_x = cross(dpdy, normal), across_y = cross(normal, dpdx);
     float area = dot(dpdx, across_x);

@@ -108,7 +108,6 @@ const int FRACTAL_MULTI = 0, FRACTAL_RIDGED = 1, FRACTAL_HYBRID = 2, FRACTAL_FBM
 float perlin_fractal(const int dimensions, const int type, const bool normalized, vec4 p, float detail,
                      float roughness, float lacunarity, float offset, float gain) {
     detail = clamp(detail, 0.0, 15.0);
-    roughness = max(roughness, 0.0);
     float last = type == FRACTAL_RIDGED ? floor(detail) : ceil(detail);
     float reach = largest_of(dimensions, abs(p));
     float value = type == FRACTAL_MULTI ? 1.0 : 0.0, previous, total = 0.0, previous_total;
