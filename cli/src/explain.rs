@@ -3,10 +3,9 @@
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, anyhow};
-use bvm::{Call, Frame, Scalar};
-use bvm_vm::{Bindings, Site};
+use bvm::{Call, Frame};
+use bvm_vm::{Bindings, Site, SiteId};
 
-use crate::data::json;
 use crate::runner::{Deadline, Runner};
 use crate::{picture, terminal};
 
@@ -32,23 +31,29 @@ pub fn pixel(
     let module = runner.program.module();
     let origins = bvm_vm::explain(module, &bindings, &inputs).map_err(|_| anyhow!("the replay was cancelled"))?;
     let owners = module.outputs.iter().flat_map(|port| std::iter::repeat_n(port, port.width()));
-    for (name, layer) in outputs.iter().zip(&layers) {
-        let slots = || owners.clone().zip(&origins).filter(|(port, _)| port.name == *name);
-        let value = json::to_value(&layer[0].map(f32::to_bits)[..slots().count().min(4)], Scalar::Float);
-        let mut sites = Vec::from_iter(slots().filter_map(|(_, origin)| *origin));
-        sites.dedup();
-        terminal::print(format_args!("`{name}` is {}", value.to_string().replace('"', "").replace(',', ", ")))?;
-        for site in &sites {
-            terminal::print(format_args!(
-                "  it first stops being finite {}",
-                describe(module.sites.get(site.index()))
-            ))?;
-        }
-        if sites.is_empty() && !layer[0].iter().all(|value| value.is_finite()) {
-            terminal::print("  its first sample is finite; look for another without --supersample, at a larger size")?;
-        }
+    outputs.iter().zip(&layers).try_for_each(|(name, layer)| {
+        let slots = owners.clone().zip(&origins).filter(|(port, _)| port.name == *name);
+        let origins = Vec::from_iter(slots.map(|(_, origin)| *origin).take(4));
+        terminal::print(account(name, &layer[0][..origins.len()], &origins, &module.sites))
+    })
+}
+
+/// An output's value, and the origins of its components that are not finite.
+fn account(name: &str, value: &[f32], origins: &[Option<SiteId>], sites: &[Site]) -> String {
+    let numbers = Vec::from_iter(value.iter().map(|number| number.to_string())).join(", ");
+    let mut text = format!("`{name}` is {numbers}\n");
+    let mut components =
+        Vec::from_iter(origins.iter().zip(["x", "y", "z", "w"]).filter_map(|(id, letter)| Some(((*id)?, letter))));
+    components.sort_by_key(|&(id, _)| id);
+    for alike in components.chunk_by(|a, b| a.0 == b.0) {
+        let letters = String::from_iter(alike.iter().map(|&(_, letter)| letter));
+        let subject = if value.len() == 1 { "it".into() } else { format!(".{letters}") };
+        text += &format!("  {subject} first stops being finite {}\n", describe(sites.get(alike[0].0.index())));
     }
-    Ok(())
+    if components.is_empty() && !value.iter().all(|number| number.is_finite()) {
+        text += "  its first sample is finite; look for the others at a larger size, without --supersample\n";
+    }
+    text
 }
 
 fn describe(site: Option<&Site>) -> String {

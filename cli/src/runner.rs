@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use bvm::{Call, Error, Frame, Kind, Options, Program, Texture};
 
 use crate::args::RunArgs;
@@ -98,9 +98,18 @@ impl Deadline {
         self.start.checked_add(self.timeout?)
     }
 
+    /// Fails if the time is up.
+    pub fn check(self) -> Result<()> {
+        if self.left() == Some(Duration::ZERO) { Err(self.timed_out()) } else { Ok(()) }
+    }
+
+    pub fn timed_out(self) -> anyhow::Error {
+        anyhow!("evaluation timed out after {:?} (--timeout)", self.timeout.unwrap_or_default())
+    }
+
     /// Evaluates within the time that is left.
     pub fn run(self, call: &mut Call, evaluate: impl FnOnce(&mut Call) -> bvm::Result<()>) -> Result<()> {
-        ensure!(self.left() != Some(Duration::ZERO), self.explain(Error::TimedOut(Duration::ZERO)));
+        self.check()?;
         call.set_timeout(self.left());
         evaluate(call).map_err(|error| self.explain(error))
     }
@@ -108,9 +117,7 @@ impl Deadline {
     /// Puts a call's error in the terms of the command line.
     pub fn explain(self, error: Error) -> anyhow::Error {
         match &error {
-            Error::TimedOut(_) => {
-                anyhow!("evaluation timed out after {:?} (--timeout)", self.timeout.unwrap_or_default())
-            }
+            Error::TimedOut(_) => self.timed_out(),
             Error::Missing { kind: Kind::Texture, name } => anyhow!("{error}; bind it with `--texture {name}=FILE`"),
             Error::Missing { name, .. } => anyhow!("{error}; `--set {name}=VALUE` gives it one value for all samples"),
             _ => error.into(),

@@ -130,6 +130,8 @@ impl Bake {
             progress,
         };
         picture::write(&plan.maps, self.size, schedule, &|rows| {
+            // Rows that the mesh does not cover evaluate nothing, but still take time.
+            deadline.check()?;
             let mut layers = picture::blank_layers(plan.outputs.len(), rows.len() * self.size.width as usize);
             match baker.rows(rows, &mut picture::images(&mut layers)) {
                 Err(bvm_bake::Error::Program(error)) => Err(deadline.explain(error)),

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bvm::{Frame, Options, Port, Verified};
@@ -125,7 +124,7 @@ fn compare([optimized, plain]: [Verified; 2], mut samples: Samples, deadline: De
     std::thread::Builder::new()
         .spawn(move || sender.send(bvm_fuzz::diff(&optimized, Some(&plain), &samples)).is_ok())?;
     report.recv_timeout(left).map_err(|error| match error {
-        mpsc::RecvTimeoutError::Timeout => deadline.explain(bvm::Error::TimedOut(Duration::ZERO)),
+        mpsc::RecvTimeoutError::Timeout => deadline.timed_out(),
         error => error.into(),
     })
 }

@@ -164,7 +164,7 @@ fn a_nan_is_traced_to_its_line() {
         "void main() {\n  float unused = 1.0 / (gl_FragCoord.y - 0.5);\n  float root = sqrt(2.0 - gl_FragCoord.x);
         gl_FragColor = vec4(2.0 * root, min(unused, 1.0), 0, 1);\n}";
     let sandbox = Sandbox::with(&[("s.glsl", shader)]);
-    let expected = "`gl_FragColor` is [nan, 1.0, 0.0, 1.0]\n  it first stops being finite at s.glsl:3: float root =";
+    let expected = "`gl_FragColor` is NaN, 1, 0, 1\n  .x first stops being finite at s.glsl:3: float root =";
     let explanation = sandbox.ok("render s.glsl --size 4x1 --explain 2,0");
     assert!(explanation.starts_with(expected), "{explanation}");
     assert_eq!(sandbox.ok("render s.glsl --size 4x1 --explain 1,0").lines().count(), 1);
