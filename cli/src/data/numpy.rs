@@ -60,7 +60,9 @@ fn column<'a>(array: &Array, field: &Field, port: &'a Port) -> Result<Column<'a>
     let lacks_alpha = value::lacks_alpha(port, width);
     let wanted = if port.width() == 1 { "(N,)".into() } else { format!("(N, {})", port.width()) };
     ensure!(width == port.width() || lacks_alpha, "column `{name}` has shape {}, not {wanted}", npy::tuple(&shape));
-    let mut words = Vec::new();
+    let samples = array.records().saturating_mul(field.width) / width;
+    Table::check_size(samples, port.width()).with_context(|| format!("column `{name}`"))?;
+    let mut words = Vec::with_capacity(samples * port.width());
     for (index, number) in array.numbers(field).with_context(|| format!("column `{name}`"))?.enumerate() {
         words.push(value::from_number(number, port.scalar).with_context(|| {
             let (row, expected) = (index / width, value::describe(port.scalar));

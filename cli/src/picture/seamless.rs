@@ -73,8 +73,8 @@ impl<'a> Tile<'a> {
     /// Part of the frame, or of its neighbour that is `shift` frames to the right and up.
     fn plain(&self, window: Rect, shift: [u8; 2]) -> Result<Layers> {
         let mut frame = self.frame.with_window(window);
-        for axis in 0..2 {
-            let distance = f64::from(shift[axis]) * (frame.region[axis + 2] - frame.region[axis]);
+        for (axis, frames) in shift.into_iter().enumerate() {
+            let distance = f64::from(frames) * (frame.region[axis + 2] - frame.region[axis]);
             frame.region[axis] += distance;
             frame.region[axis + 2] += distance;
         }

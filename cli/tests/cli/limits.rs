@@ -48,7 +48,7 @@ fn truncated_bytecode() {
 fn an_endless_loop() {
     let sandbox = Sandbox::with(&[("s.glsl", "void main() { for (;;) gl_FragColor += gl_FragCoord; }")]);
     refuses(&sandbox, "render s.glsl --size 512x512 --threads 2 --timeout 1 --output a.png", "timed out after 1s");
-    for tier in ["auto", "interp"] {
+    for tier in ["interp", if bvm::Isa::available().is_empty() { "auto" } else { "jit" }] {
         refuses(&sandbox, &format!("eval s.glsl --set gl_FragCoord=1,1,1,1 --tier {tier} --timeout 0.1"), "timed out");
     }
 }

@@ -1,6 +1,6 @@
 //! `--texture`.
 
-use image::{GrayImage, Rgba32FImage};
+use image::{GrayImage, ImageBuffer, Luma, Rgba32FImage};
 
 use crate::sandbox::Sandbox;
 
@@ -61,4 +61,14 @@ fn mistakes_name_the_texture() {
     sandbox.refuses(&format!("{render} --texture iChanel0=text.png"), "did you mean `iChannel0`?");
     sandbox.refuses(&format!("{render} --texture iChannel0=text.png"), "texture `iChannel0`: cannot read text.png");
     sandbox.refuses(&format!("{render} --texture iChannel0=text.png,smooth"), "`smooth` is not one of nearest");
+}
+
+#[test]
+fn jpeg_and_deep_png_are_read() {
+    let shader = "uniform sampler2D t; out float v; void main() { v = round(65535.0 * texelFetch(t, ivec2(0), 0).g); }";
+    let sandbox = Sandbox::with(&[("s.glsl", shader)]);
+    GrayImage::from_pixel(8, 8, Luma([128])).save(sandbox.path("a.jpg")).unwrap();
+    ImageBuffer::from_pixel(1, 1, Luma([12345u16])).save(sandbox.path("a.png")).unwrap();
+    assert_eq!(sandbox.ok("eval s.glsl --texture t=a.jpg"), "v\n32896.0\n");
+    assert_eq!(sandbox.ok("eval s.glsl --texture t=a.png"), "v\n12345.0\n");
 }
