@@ -69,6 +69,9 @@ impl Fuzz {
         campaign.languages.retain(|language| self.languages.is_empty() || is_wanted(language));
         let progress = Progress::new(STEPS);
         campaign.run(|summary| {
+            if let Some(Failure { case, .. }) = summary.failure {
+                progress.suspend(|| terminal::tell(format_args!("case {case} failed; shrinking it")));
+            }
             let done = match self.cases {
                 Some(cases) => total_cases(summary) as f64 / cases as f64,
                 None => summary.elapsed.div_duration_f64(self.seconds),
