@@ -64,7 +64,10 @@ fn lower_envelope(nearest: &[Option<u32>], row: u32) -> Vec<Stretch> {
     let offset = |[x, y]: Texel| f64::from(x).powi(2) + f64::from(y.abs_diff(row)).powi(2);
     let halfway = |left: Texel, right: Texel| (offset(right) - offset(left)) / f64::from(2 * (right[0] - left[0]));
     let mut envelope: Vec<Stretch> = Vec::new();
-    for source in (0..).zip(nearest).filter_map(|(column, &source)| Some([column, source?])) {
+    // A texel between two covered ones is the nearest only to itself.
+    let is_inland = |at: usize| at > 0 && nearest.get(at - 1..at + 2).is_some_and(|three| three == [Some(row); 3]);
+    let coast = (0..).zip(nearest).filter(|&(column, _)| !is_inland(column as usize));
+    for source in coast.filter_map(|(column, &source)| Some([column, source?])) {
         while envelope.pop_if(|last| halfway(last.source, source) <= last.from).is_some() {}
         let from = envelope.last().map_or(f64::NEG_INFINITY, |last| halfway(last.source, source));
         envelope.push(Stretch { source, from });

@@ -23,12 +23,12 @@ pub const VECTOR_INPUTS: [&str; 12] = [
     "bitangent",
     "normal",
     "position",
+    "generated",
+    "uv",
     "d(position)/dx",
     "d(position)/dy",
-    "generated",
     "d(generated)/dx",
     "d(generated)/dy",
-    "uv",
     "d(uv)/dx",
     "d(uv)/dy",
 ];
@@ -55,9 +55,9 @@ impl Plane {
         (self.at_origin + offset.x * self.per_column + offset.y * self.per_row).as_vec3()
     }
 
-    /// The value and its two footprints. Rows go down, but y goes up.
-    fn with_footprints(&self, offset: DVec2) -> [Vec3; 3] {
-        [self.at(offset), self.per_column.as_vec3(), -self.per_row.as_vec3()]
+    /// Rows go down, but y goes up.
+    fn footprints(&self) -> [[f32; 3]; 2] {
+        [self.per_column.as_vec3().into(), (-self.per_row).as_vec3().into()]
     }
 }
 
@@ -66,6 +66,7 @@ pub struct Patch {
     origin: DVec2,
     /// The position, the generated coordinates and the UV.
     coordinates: [Plane; 3],
+    footprints: [[[f32; 3]; 2]; 3],
     normal: Plane,
     tangent: Plane,
     bitangent_sign: f32,
@@ -87,24 +88,27 @@ impl Patch {
         let positions = vertices.map(|vertex| Vec3::from(vertex.position).as_dvec3());
         let uvs = vertices.map(|vertex| Vec2::from(vertex.uv).as_dvec2().extend(0.0));
         let (tangents, bitangent_sign) = tangents.at(mesh, triangle);
+        let coordinates = [plane(positions), plane(positions.map(|position| generated(mesh, position))), plane(uvs)];
         Patch {
             origin,
-            coordinates: [positions, positions.map(|position| generated(mesh, position)), uvs].map(plane),
+            footprints: coordinates.each_ref().map(Plane::footprints),
+            coordinates,
             normal: plane(vertices.map(|vertex| Vec3::from(vertex.normal).as_dvec3())),
             tangent: plane(tangents.map(Vec3::as_dvec3)),
             bitangent_sign,
         }
     }
 
+    #[inline]
     pub fn sample(&self, column: u32, row: u32, index: i32) -> Sample {
         let offset = DVec2::new(column.into(), row.into()) - self.origin;
         // MikkTSpace does not normalise the interpolated axes. Scaling all three alike comes to the same.
         let (normal, length) = self.normal.at(offset).normalize_and_length();
         let tangent = self.tangent.at(offset) / if length > 0.0 { length } else { 1.0 };
         let bitangent = self.bitangent_sign * length * normal.cross(tangent);
-        let [position, generated, uv] = self.coordinates.each_ref().map(|plane| plane.with_footprints(offset));
-        let vectors = [[tangent, bitangent, normal], position, generated, uv];
-        Sample { vectors: std::array::from_fn(|at| vectors[at / 3][at % 3].into()), index }
+        let [position, generated, uv] = &self.coordinates;
+        let values = [tangent, bitangent, normal, position.at(offset), generated.at(offset), uv.at(offset)];
+        Sample { vectors: bytemuck::cast([bytemuck::cast(values), self.footprints]), index }
     }
 }
 

@@ -14,8 +14,9 @@ const STAND_IN_LIBRARY: &str = "mtllib \0\n";
 
 pub fn parse(bytes: &[u8]) -> Result<Parts, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    // tobj takes only a space after a keyword.
-    let text = if text.contains('\t') { text.replace('\t', " ").into() } else { text };
+    // tobj takes only a space after a keyword, and only a line feed at the end of a line.
+    let is_plain = !text.contains(['\t', '\r']);
+    let text = if is_plain { text } else { text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', " ").into() };
     let names: BTreeSet<&str> = text.lines().filter_map(material_name).collect();
     let library = |path: &Path| {
         let names = names.iter().filter(|_| path == Path::new("\0"));

@@ -25,10 +25,11 @@ fn obj_materials_need_no_library() {
 }
 
 #[test]
-fn obj_reads_the_same_as_windows_saves_it() {
+fn obj_reads_the_same_however_it_was_saved() {
     let text = format!("{SQUARE}usemtl wood\nf 1/1 2/2 3/3 -1/-1\n");
     let mesh = load("A.OBJ", format!("\u{feff}{}", text.replace('\n', "\r\n").replace(' ', "\t"))).unwrap();
     assert_eq!(mesh.materials(), ["wood"]);
+    assert_eq!(load("a.obj", text.replace('\n', "\r")).unwrap().materials(), ["wood"]);
     assert_near(bake(&mesh, showing("position"), bare(2))[0], [0.5, 1.5, 0.0]);
     assert_near(bake(&mesh, showing("normal"), bare(2))[0], [0.0, 0.0, 1.0]);
 }
