@@ -43,12 +43,12 @@ def bake_in_cycles(args: argparse.Namespace, folder: Path) -> float:
     scene, thing = bpy.context.scene, bpy.data.objects[args.object]
     scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
     thing.hide_render = thing.hide_viewport = False
-    image = bpy.data.images.new("target", args.size, args.size)
-    for slot in thing.material_slots:
-        nodes = slot.material.node_tree.nodes
-        nodes.active = nodes.new("ShaderNodeTexImage")
-        nodes.active.image, nodes.active.select = image, True
     for name, kind in CYCLES_PASSES.items():
+        image = bpy.data.images.new(name, args.size, args.size)
+        for slot in thing.material_slots:
+            nodes = slot.material.node_tree.nodes
+            nodes.active = nodes.new("ShaderNodeTexImage")
+            nodes.active.image, nodes.active.select = image, True
         with bpy.context.temp_override(active_object=thing, selected_objects=[thing]):
             bpy.ops.object.bake(type=kind, pass_filter={"COLOR"}, margin_type="EXTEND", use_selected_to_active=False)
         image.save(filepath=str(folder / f"cycles_{name}.png"))
