@@ -1,4 +1,14 @@
 //! Program generators, oracles and shrinking for BVM.
+//!
+//! ```
+//! use bvm_fuzz::{Budget, Campaign};
+//!
+//! let summary = Campaign::new(1, Budget::Cases(3)).run(|_| {});
+//! assert!(summary.failure.is_none(), "{summary}");
+//! ```
+//!
+//! [`diff`] compares the tiers on one program of your own. A [`Case`] is one generated program with all its oracles,
+//! and a [`Campaign`] checks cases until one fails, which it then shrinks.
 
 mod bytecode;
 mod campaign;

@@ -37,14 +37,14 @@ fn workspace(module: &Verified) -> Workspace {
 fn run(module: &Verified, inputs: &[&[u32]]) -> Vec<u32> {
     let (count, cancel) = (inputs[0].len(), AtomicBool::new(false));
     let bindings = Bindings { parameters: &[], textures: &[], cancel: &cancel };
-    let run_one = |kernel: &Box<dyn Kernel + '_>| {
+    let run_one = |kernel: Box<dyn Kernel + '_>| {
         let mut workspace = workspace(module);
         workspace.inputs.iter_mut().zip(inputs).for_each(|(column, words)| column.0[..count].copy_from_slice(words));
         kernel.prepare(&bindings, &mut workspace).unwrap();
         kernel.run(&bindings, &mut workspace, count).unwrap();
         workspace.outputs[0].0[..count].to_vec()
     };
-    let mut results: Vec<Vec<u32>> = kernels(module).iter().map(run_one).collect();
+    let mut results: Vec<Vec<u32>> = kernels(module).into_iter().map(run_one).collect();
     results.dedup();
     assert_eq!(results.len(), 1, "the kernels disagree on {inputs:x?}: {results:x?}\n{module}");
     results.remove(0)
