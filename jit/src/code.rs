@@ -41,7 +41,7 @@ impl Code {
         let mut pages = MmapMut::map_anon(image.bytes.len())?;
         pages.copy_from_slice(&image.bytes);
         let pages = pages.make_exec()?;
-        cache_control::synchronize_icache(&pages);
+        synchronize_icache(&pages)?;
         perf_map::announce(module, &image, pages.as_ptr());
 
         let words = &image.layout.constants;
@@ -115,6 +115,26 @@ impl Code {
         let cancelled = unsafe { std::mem::transmute::<*const u8, Entry>(self.pages.as_ptr())(&context) };
         if cancelled == 0 { Ok(()) } else { Err(Cancelled) }
     }
+}
+
+#[cfg(not(windows))]
+fn synchronize_icache(code: &[u8]) -> std::io::Result<()> {
+    cache_control::synchronize_icache(code);
+    Ok(())
+}
+
+/// Windows on ARM traps the cache instructions that dynasmrt uses.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn synchronize_icache(code: &[u8]) -> std::io::Result<()> {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GetCurrentProcess() -> isize;
+        fn FlushInstructionCache(process: isize, start: *const u8, bytes: usize) -> i32;
+    }
+    // SAFETY: the range is this process's own memory, which the call does not change.
+    let flushed = unsafe { FlushInstructionCache(GetCurrentProcess(), code.as_ptr(), code.len()) };
+    if flushed != 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
 }
 
 impl Kernel for Code {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use bvm_vm::{Expr, FunctionUniformity, Inst, InstKind, Spread, Verified};
+use bvm_vm::{Expr, Function, FunctionUniformity, Inst, InstKind, Spread, Verified};
 
 use crate::generator::CodeGenerator;
 use crate::layout::{Layout, MAX_VECTORS};
@@ -53,6 +53,19 @@ fn spend(insts: &[Inst], facts: FunctionUniformity, budget: u32) -> Option<u32> 
         }
         InstKind::Call(_) | InstKind::Loop(_) => None,
     })
+}
+
+/// About how many machine instructions a function becomes. A fetch whose texture varies reads all `textures`.
+pub(crate) fn lowered_size(function: &Function, facts: FunctionUniformity, textures: usize) -> usize {
+    let size_of = |inst: &Inst| match inst.kind {
+        InstKind::Define(_, Expr::Op(op, _)) => op.cost() as usize,
+        InstKind::Define(_, Expr::Fetch(_, [texture, _])) if facts.varies(texture) => textures * MEMORY_COST as usize,
+        InstKind::Define(_, Expr::Load(..) | Expr::Fetch(..)) | InstKind::Store { .. } => MEMORY_COST as usize,
+        _ => 1,
+    };
+    let mut size = 0;
+    function.body.walk(&mut |block| size += block.insts.iter().map(size_of).sum::<usize>());
+    size
 }
 
 /// How many vectors run at once.

@@ -58,7 +58,8 @@ impl<'a, G: CodeGenerator> Selector<'a, G> {
 
     pub fn control(&mut self, kind: Kind<G::Opcode>) {
         if matches!(kind, Kind::Label(_)) {
-            self.shared.clear();
+            // Clearing would cost every later label the capacity that one long block left behind.
+            self.shared = HashMap::new();
         }
         self.push(kind, VReg::NONE, &[], false);
     }

@@ -70,6 +70,8 @@ impl Memory<'_> {
         let (access, word, value) = if code.is_wide(index) {
             let spare_row = code.constant(self.module.arrays[array.index()].len);
             let row = code.choose(Type::I32, mask, index, spare_row);
+            // A mask may come from the host's scratch memory, and NEON selects bit by bit.
+            let row = code.op(Op::UMin, &[row, spare_row]);
             (if code.is_wide(row) { Access::Scatter } else { Access::StoreRow }, word_in_rows(code, row), value)
         } else {
             let word = word_in_rows(code, index);

@@ -16,7 +16,7 @@ use self::joins::Flow;
 use self::memory::Memory;
 use self::survey::Survey;
 use crate::Error;
-use crate::cost::worth_skipping;
+use crate::cost::{lowered_size, worth_skipping};
 use crate::generator::CodeGenerator;
 use crate::layout::{Address, Layout, Region};
 use crate::lir::{Class, Kind, Routine, VReg};
@@ -24,6 +24,8 @@ use crate::select::Selector;
 
 /// Thousands of branches inside a loop with thousands of results would take quadratic time. They are interpreted.
 const MAX_WAITING_VALUES: usize = 1 << 24;
+/// More machine instructions than this would take gigabytes to compile.
+const MAX_LOWERED_SIZE: usize = 1 << 22;
 
 /// One routine for each function, empty if nothing calls it, and then the prologue.
 pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G::Opcode>>, Layout), Error> {
@@ -37,7 +39,7 @@ pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G:
 
     // Callers come first, so that a function knows whether it is ever called with lanes switched off.
     let mut routines = Vec::with_capacity(module.functions.len() + 1);
-    let mut waiting_values = 0;
+    let (mut waiting_values, mut size) = (0, 0);
     for (index, function) in module.functions.iter().enumerate().rev() {
         let is_entry = index + 1 == module.functions.len();
         if !is_entry && !linkages[index].called {
@@ -46,7 +48,8 @@ pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G:
         }
         let survey = Survey::of(function);
         waiting_values += survey.waiting_values;
-        if waiting_values > MAX_WAITING_VALUES {
+        size += lowered_size(function, uniformity.function(index), module.textures.len());
+        if waiting_values > MAX_WAITING_VALUES || size > MAX_LOWERED_SIZE {
             return Err(Error::TooLarge);
         }
         let lowering = Lowering {
@@ -136,9 +139,6 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
         }
         if is_entry {
             self.clear_arrays();
-        }
-        if self.survey.makes_calls {
-            self.code.control(Kind::CheckCancel);
         }
 
         self.open(Exit::Return, function.results.clone(), self.facts.splits_at_return());
@@ -259,6 +259,8 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
             let arg = self.local(arg);
             self.store(self.linkages[callee].args[position], arg);
         }
+        // Even without loops, calls multiply the work that a program's size allows.
+        self.code.control(Kind::CheckCancel);
         self.code.control(Kind::Call(call.function.0));
         for (position, &result) in call.results.iter().enumerate() {
             let address = self.linkages[callee].results[position];

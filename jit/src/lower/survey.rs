@@ -3,7 +3,6 @@
 use bvm_vm::{Block, Exit, Function, InstKind, Label, Value};
 
 pub(super) struct Survey {
-    pub makes_calls: bool,
     /// The values that may be waiting around each block, summed. Lowering's time and memory grow with this.
     pub waiting_values: usize,
     reads: Vec<u8>,
@@ -15,7 +14,6 @@ pub(super) struct Survey {
 impl Survey {
     pub fn of(function: &Function) -> Survey {
         let mut survey = Survey {
-            makes_calls: false,
             waiting_values: 0,
             reads: vec![0; function.types.len()],
             exits: vec![Vec::new(); function.label_count as usize],
@@ -42,7 +40,6 @@ impl Survey {
         for inst in &block.insts {
             inst.kind.for_each_operand(|operand| self.read(operand));
             match &inst.kind {
-                InstKind::Call(_) => self.makes_calls = true,
                 InstKind::Loop(repeat) => {
                     self.enclosing.push(repeat.label);
                     self.block(&repeat.body, waiting + repeat.carried.len() + repeat.results.len());

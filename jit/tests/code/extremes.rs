@@ -1,19 +1,26 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use bvm_jit::{Error, Isa, compile};
-use bvm_vm::{Bindings, Column, Interpreter, Kernel, Verified, Workspace};
+use bvm_vm::{Bindings, Cancelled, Column, Interpreter, Kernel, Verified, Workspace};
 
 use crate::module;
 
 const SAMPLES: usize = 37;
 
-fn run(kernel: &dyn Kernel) -> Vec<u32> {
-    let bindings = Bindings { parameters: &[1.5_f32.to_bits()], textures: &[], cancel: &AtomicBool::new(false) };
+fn prepare<'a>(kernel: &dyn Kernel, cancel: &'a AtomicBool) -> (Bindings<'a>, Workspace) {
+    let bindings = Bindings { parameters: &const { [1.5_f32.to_bits()] }, textures: &[], cancel };
     let inputs = vec![Column(std::array::from_fn(|i| (i as f32 * 0.25 - 2.0).to_bits()))];
     let mut workspace = Workspace { outputs: inputs.clone(), inputs, scratch: Vec::new() };
     kernel.prepare(&bindings, &mut workspace).unwrap();
+    (bindings, workspace)
+}
+
+fn run(kernel: &dyn Kernel) -> Vec<u32> {
+    let cancel = AtomicBool::new(false);
+    let (bindings, mut workspace) = prepare(kernel, &cancel);
     kernel.run(&bindings, &mut workspace, SAMPLES).unwrap();
     workspace.outputs[0].0[..SAMPLES].to_vec()
 }
@@ -118,5 +125,60 @@ fn quadratic_work_is_refused() {
         format!("%c = flt %x, %k\n{} = loop '0 {{ {branches} break '0 {operands} }}\nreturn %r0", results.join(", "));
     for isa in Isa::available() {
         assert!(matches!(compile(&module("", &body), isa), Err(Error::TooLarge)), "{isa}");
+    }
+}
+
+#[test]
+fn a_small_program_that_would_become_huge_is_refused() {
+    let textures: String = (0..64).map(|i| format!("texture t{i}: flat\n")).collect();
+    let fetches: String = (0..20_000).map(|i| format!("%i{} = fetch i32 %i{i}, %i0\n", i + 1)).collect();
+    let module = module(&textures, &format!("%i0 = ftos %x\n{fetches}%y = stof %i20000\nreturn %y"));
+    for isa in Isa::available() {
+        assert!(matches!(compile(&module, isa), Err(Error::TooLarge)), "{isa}");
+    }
+}
+
+/// One sample takes 400 million dependent divisions, without a loop or a nested call.
+#[test]
+fn a_long_row_of_calls_can_be_cancelled() {
+    let chain = |step: &str| -> String {
+        (0..20_000).map(|i| format!("%v{}: f32 = {}\n", i + 1, step.replace('_', &format!("%v{i}")))).collect()
+    };
+    let leaf = format!("fn @leaf(%v0: f32) -> f32 {{\n{}return %v20000\n}}", chain("fdiv 3.0, _"));
+    let module = module(&leaf, &format!("%v0 = fabs %x\n{}return %v20000", chain("call @leaf(_)")));
+    for isa in Isa::available() {
+        let (code, cancel) = (compile(&module, isa).unwrap(), AtomicBool::new(false));
+        let (bindings, mut workspace) = prepare(&code, &cancel);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_millis(20));
+                cancel.store(true, Ordering::Relaxed);
+            });
+            assert_eq!(code.run(&bindings, &mut workspace, 1), Err(Cancelled), "{isa}");
+        });
+    }
+}
+
+#[test]
+fn stores_stay_in_bounds_whatever_the_scratch_memory_holds() {
+    // The bits of the last index and of the length are disjoint, so a mix of the two can be nearly twice as large.
+    let body = "%on = flt %k, 1.0
+                %never = flt 100.0, %x
+                %either = or %on, %never
+                %n = ftos %x
+                %far = iadd %n, 2000
+                if %either {
+                    store $a[%far], %x
+                    yield
+                } else { yield }
+                return %x";
+    let module = module("array $a: f32[1024]", body);
+    for isa in Isa::available() {
+        let (code, cancel) = (compile(&module, isa).unwrap(), AtomicBool::new(false));
+        let (bindings, mut workspace) = prepare(&code, &cancel);
+        let (own, junk) = (workspace.scratch.len(), Column([0xffff_fbff; _]));
+        workspace.scratch = vec![junk; 2 * own];
+        code.run(&bindings, &mut workspace, SAMPLES).unwrap();
+        assert!(workspace.scratch[own..].iter().all(|column| column.0 == junk.0), "{isa}");
     }
 }
