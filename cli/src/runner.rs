@@ -1,7 +1,7 @@
 //! A program made ready to evaluate as the flags ask.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -12,6 +12,9 @@ use crate::picture::{self, Layers};
 use crate::settings::Settings;
 use crate::watch::Watched;
 use crate::{terminal, texture};
+
+/// A job has as much stack with a timeout as it has on the main thread without one.
+const MAIN_STACK_BYTES: usize = 8 << 20;
 
 /// A program in its tier, with its parameters and textures.
 pub struct Runner {
@@ -86,7 +89,11 @@ pub struct Deadline {
 
 impl Deadline {
     pub fn start(args: &RunArgs) -> Deadline {
-        Deadline { start: Instant::now(), timeout: args.timeout }
+        Deadline::after(args.timeout)
+    }
+
+    pub fn after(timeout: Option<Duration>) -> Deadline {
+        Deadline { start: Instant::now(), timeout }
     }
 
     /// The time that is left, if it is limited.
@@ -112,6 +119,17 @@ impl Deadline {
         self.check()?;
         call.set_timeout(self.left());
         evaluate(call).map_err(|error| self.explain(error))
+    }
+
+    /// Does a job that cannot be cancelled. Its thread is left behind if the time runs out.
+    pub fn wait_for<T: Send + 'static>(self, job: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let Some(left) = self.left() else { return Ok(job()) };
+        let (sender, result) = mpsc::channel();
+        std::thread::Builder::new().stack_size(MAIN_STACK_BYTES).spawn(move || sender.send(job()).is_ok())?;
+        result.recv_timeout(left).map_err(|error| match error {
+            mpsc::RecvTimeoutError::Timeout => self.timed_out(),
+            error => error.into(),
+        })
     }
 
     /// Puts a call's error in the terms of the command line.

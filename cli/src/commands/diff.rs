@@ -1,7 +1,6 @@
 //! `bvm diff`.
 
 use std::path::PathBuf;
-use std::sync::mpsc;
 
 use anyhow::{Result, ensure};
 use bvm::{Frame, Options, Port, Verified};
@@ -10,7 +9,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::eval::ResultArgs;
-use super::golden::GoldenArgs;
+use super::golden::{Comparison, GoldenArgs};
 use crate::args::{RunArgs, SourceArgs};
 use crate::data::Table;
 use crate::data::json::to_value;
@@ -63,25 +62,9 @@ impl Diff {
         let golden = self.golden.compare(&runner, self.results.channels.first(), inputs.as_ref(), deadline)?;
         let report = compare(modules, samples, deadline)?;
 
-        let differs = report.mismatch.is_some() || golden.as_ref().is_some_and(|golden| !golden.matches());
-        if self.json {
-            let mut description = describe(&report);
-            description["ok"] = (!differs && report.has_jit && report.samples > 0).into();
-            description["expect"] = golden.map_or(Value::Null, |golden| golden.to_json());
-            terminal::print(format_args!("{description:#}"))?;
-        } else {
-            terminal::print(&report)?;
-            golden.iter().try_for_each(terminal::print)?;
-        }
-        if differs {
-            return Ok(Status::Disagreement);
-        }
-        ensure!(report.has_jit, "only the interpreter could run, so no tiers were compared");
-        ensure!(
-            report.samples > 0,
-            "no sample was compared; give values on which the program ends, with --input or --set"
-        );
-        Ok(Status::Done)
+        let (text, status) = conclude(&report, golden.as_ref(), self.json);
+        terminal::print(text)?;
+        status
     }
 
     /// The program optimised, and not.
@@ -116,27 +99,40 @@ fn by_port<'a>(ports: &'a [Port], mut slots: &'a [u32]) -> impl Iterator<Item = 
     ports.iter().map_while(move |port| Some((port.name.clone(), slots.split_off(..port.width())?)))
 }
 
-/// Compares on a thread of its own, which is left behind if the time runs out.
 fn compare([optimized, plain]: [Verified; 2], mut samples: Samples, deadline: Deadline) -> Result<Report> {
-    let Some(left) = deadline.left() else { return Ok(bvm_fuzz::diff(&optimized, Some(&plain), &samples)) };
-    samples.patience = samples.patience.max(left);
-    let (sender, report) = mpsc::channel();
-    std::thread::Builder::new()
-        .spawn(move || sender.send(bvm_fuzz::diff(&optimized, Some(&plain), &samples)).is_ok())?;
-    report.recv_timeout(left).map_err(|error| match error {
-        mpsc::RecvTimeoutError::Timeout => deadline.timed_out(),
-        error => error.into(),
-    })
+    samples.patience = samples.patience.max(deadline.left().unwrap_or_default());
+    deadline.wait_for(move || bvm_fuzz::diff(&optimized, Some(&plain), &samples))
 }
 
-fn describe(report: &Report) -> Value {
+/// What to print, and how to end.
+fn conclude(report: &Report, golden: Option<&Comparison>, json: bool) -> (String, Result<Status>) {
+    let status = verdict(report, golden);
+    let text = if json {
+        format!("{:#}", describe(report, golden, matches!(status, Ok(Status::Done))))
+    } else {
+        golden.map_or(report.to_string(), |golden| format!("{report}\n{golden}"))
+    };
+    (text, status)
+}
+
+fn verdict(report: &Report, golden: Option<&Comparison>) -> Result<Status> {
+    if report.mismatch.is_some() || golden.is_some_and(|golden| !golden.matches()) {
+        return Ok(Status::Disagreement);
+    }
+    ensure!(report.has_jit, "only the interpreter could run, so no tiers were compared");
+    ensure!(report.samples > 0, "no sample was compared; give values on which the program ends, with --input or --set");
+    Ok(Status::Done)
+}
+
+fn describe(report: &Report, golden: Option<&Comparison>, ok: bool) -> Value {
     json!({
-        "ok": null,
+        "ok": ok,
         "compared": report.compared,
         "unavailable": report.unavailable,
         "samples": report.samples,
         "unfinished_rounds": report.unfinished_rounds,
         "mismatch": report.mismatch.as_ref().map(describe_mismatch),
+        "expect": golden.map(Comparison::to_json),
     })
 }
 
@@ -154,4 +150,32 @@ fn describe_mismatch(Mismatch { tiers, sample, inputs, parameters, difference }:
         "inputs": object(inputs),
         "parameters": object(parameters),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tiers cannot be made to disagree from outside, so one is given another program.
+    #[test]
+    fn a_mismatch_is_shown_with_its_sample_inputs_and_both_values() {
+        let [right, altered] = ["9.0", "2.5"].map(|limit| {
+            let ports = "bvm graph\ninput x: float\noutput y: float";
+            let text = format!("{ports}\nfn @main() -> f32 {{\n%x = input 0\n%y = fmin %x, {limit}\nreturn %y\n}}");
+            bvm_vm::verify(bvm_vm::parse(&text).unwrap()).unwrap()
+        });
+        let mut samples = Samples { count: 4, ..Samples::default() };
+        samples.inputs.insert("x".into(), [1.0, 2.0, 3.0, 4.0].map(f32::to_bits).into());
+        let report = bvm_fuzz::diff(&right, Some(&altered), &samples);
+
+        let (text, status) = conclude(&report, None, false);
+        assert!(matches!(status, Ok(Status::Disagreement)));
+        for part in ["sample 2 differs in `y`", ": 3.0 (0x40400000)", "(unoptimised): 2.5 (0x40200000)", "x = 3.0"] {
+            assert!(text.contains(part), "`{part}` is not in: {text}");
+        }
+        let json: Value = serde_json::from_str(&conclude(&report, None, true).0).unwrap();
+        let mismatch = &json["mismatch"];
+        assert_eq!((&json["ok"], &mismatch["sample"], &mismatch["output"]), (&json!(false), &json!(2), &json!("y")));
+        assert_eq!((&mismatch["inputs"], &mismatch["values"]), (&json!({"x": 3.0}), &json!([3.0, 2.5])));
+    }
 }

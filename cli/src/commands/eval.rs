@@ -106,8 +106,9 @@ pub fn evaluate<'a>(
 ) -> Result<Table<'a>> {
     let mut outputs = Table::zeroed(ports, inputs.samples)?;
     let mut call = runner.call(&inputs.names(), &outputs.names())?;
-    // Zero too must be set: `gl_FragCoord` would otherwise have the footprint of a pixel.
-    call.set_footprint(footprint.unwrap_or(0.0) as f32);
+    if let Some(size) = footprint {
+        call.set_footprint(size as f32);
+    }
     let sources = Vec::from_iter(inputs.columns.iter().map(|column| Input::words(&column.words)));
     let mut targets = Vec::from_iter(outputs.columns.iter_mut().map(|column| Output::words(&mut column.words)));
     deadline.run(&mut call, |call| call.eval(inputs.samples, &sources, &mut targets))?;
@@ -130,7 +131,9 @@ pub fn is_required(port: &Port) -> bool {
 }
 
 fn warn_of_missing_footprints(runner: &Runner, inputs: &Table) {
-    let missing = not_given(runner, inputs).filter(|port| port.role == Role::Footprint);
+    // That of `gl_FragCoord` is one pixel by default.
+    let is_zero = |port: &Port| port.default.iter().flatten().all(|&word| word == 0);
+    let missing = not_given(runner, inputs).filter(|port| port.role == Role::Footprint && is_zero(port));
     let missing = Vec::from_iter(missing.map(|port| port.name.as_str()));
     if !missing.is_empty() {
         terminal::warn(format_args!(

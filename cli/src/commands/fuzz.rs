@@ -1,16 +1,20 @@
 //! `bvm fuzz`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use bvm::Isa;
 use bvm_fuzz::{Budget, Campaign, Failure, Language, Summary};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
+use crate::args::{self, TierArg};
+use crate::runner::Deadline;
 use crate::terminal::{self, Progress};
-use crate::{Status, args, files};
+use crate::{Status, files};
 
 /// Check the tiers and the compiler on random programs
 #[derive(Args)]
@@ -40,44 +44,64 @@ pub struct Fuzz {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Every tier is compared; `jit` fails if this CPU has none
+    #[arg(long, value_enum, default_value = "auto", hide_possible_values = true, help_heading = "Running")]
+    #[arg(value_name = "auto|interp|jit")]
+    tier: TierArg,
+    /// Every instruction set that the CPU has is compared; fail unless this is one
+    #[arg(long, value_parser = args::isa(), help_heading = "Running")]
+    isa: Option<Isa>,
+    /// Has no effect: cases run one at a time, so that a seed repeats them on any machine
+    #[arg(long, value_name = "N", help_heading = "Running")]
+    threads: Option<NonZeroUsize>,
+    /// Stop after this long, with exit status 1
+    #[arg(long, value_name = "SECONDS", value_parser = args::seconds, help_heading = "Running")]
+    timeout: Option<Duration>,
 }
 
 impl Fuzz {
     pub fn run(&self) -> Result<Status> {
+        self.check_cpu()?;
         let clock = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into());
         let seed = self.seed.unwrap_or_else(clock);
         if self.seed.is_none() && !self.json {
             // Said first, so that a run that crashes can be repeated.
             terminal::print(format_args!("seed {seed}"))?;
         }
-        let summary = self.campaign(seed);
-        let saved = summary.failure.as_ref().map(|failure| self.save(failure, seed)).transpose();
-        let replay = saved.as_ref().ok().and_then(Option::as_ref);
-        if self.json {
-            terminal::print(format_args!("{:#}", describe(&summary, seed, replay)))?;
-        } else {
-            terminal::print(&summary)?;
-            replay.iter().try_for_each(|(_, command)| terminal::print(format_args!("replay it with: {command}")))?;
-        }
-        Ok(if saved?.is_some() { Status::Disagreement } else { Status::Done })
+        let campaign = self.campaign(seed);
+        let summary = Deadline::after(self.timeout).wait_for(move || run_with_progress(&campaign))?;
+        terminal::print(self.conclude(&summary, seed))?;
+        Ok(if summary.failure.is_some() { Status::Disagreement } else { Status::Done })
     }
 
-    fn campaign(&self, seed: u64) -> Summary {
-        const STEPS: usize = 1000;
+    fn check_cpu(&self) -> Result<()> {
+        if let Some(isa) = self.isa {
+            ensure!(isa.is_supported(), bvm_jit::Error::Unsupported(isa));
+        }
+        if Isa::available().is_empty() {
+            ensure!(self.tier != TierArg::Jit, "this CPU cannot run the JIT");
+            terminal::warn("this CPU cannot run the JIT, so only the interpreter and the compiler are checked");
+        }
+        Ok(())
+    }
+
+    fn campaign(&self, seed: u64) -> Campaign {
         let mut campaign = Campaign::new(seed, self.cases.map_or(Budget::Time(self.seconds), Budget::Cases));
         let is_wanted = |language: &Language| self.languages.iter().any(|name| name == language.name());
         campaign.languages.retain(|language| self.languages.is_empty() || is_wanted(language));
-        let progress = Progress::new(STEPS);
-        campaign.run(|summary| {
-            if let Some(Failure { case, .. }) = summary.failure {
-                progress.suspend(|| terminal::tell(format_args!("case {case} failed; shrinking it")));
-            }
-            let done = match self.cases {
-                Some(cases) => total_cases(summary) as f64 / cases as f64,
-                None => summary.elapsed.div_duration_f64(self.seconds),
-            };
-            progress.reach((done * STEPS as f64) as usize);
-        })
+        campaign
+    }
+
+    /// Saves any failure, and gives what to print. That holds the program itself if it cannot be saved.
+    fn conclude(&self, summary: &Summary, seed: u64) -> String {
+        let save = |failure| self.save(failure, seed).inspect_err(terminal::report).ok();
+        let replay = summary.failure.as_ref().and_then(save);
+        match (&summary.failure, &replay) {
+            _ if self.json => format!("{:#}", describe(summary, seed, replay.as_ref())),
+            (_, Some((_, command))) => format!("{summary}\nreplay it with: {command}"),
+            (Some(failure), None) => format!("{summary}\n{}", failure.text),
+            (None, None) => summary.to_string(),
+        }
     }
 
     /// Writes a failure's file, and gives its path and the command that replays it.
@@ -88,6 +112,21 @@ impl Fuzz {
         let words = ["bvm", "diff", &path].into_iter().chain(failure.arguments.iter().map(String::as_str));
         Ok((path.to_string(), shlex::try_join(words)?))
     }
+}
+
+fn run_with_progress(campaign: &Campaign) -> Summary {
+    const STEPS: usize = 1000;
+    let progress = Progress::new(STEPS);
+    campaign.run(|summary| {
+        if let Some(Failure { case, .. }) = summary.failure {
+            progress.suspend(|| terminal::tell(format_args!("case {case} failed; shrinking it")));
+        }
+        let done = match campaign.budget {
+            Budget::Cases(cases) => total_cases(summary) as f64 / cases as f64,
+            Budget::Time(time) => summary.elapsed.div_duration_f64(time),
+        };
+        progress.reach((done * STEPS as f64) as usize);
+    })
 }
 
 fn total_cases(summary: &Summary) -> u64 {
@@ -101,6 +140,7 @@ fn describe(summary: &Summary, seed: u64, replay: Option<&(String, String)>) -> 
             "language": failure.language.name(),
             "kind": failure.fault.kind,
             "details": failure.fault.details,
+            "program": failure.text,
             "file": replay.map(|(file, _)| file),
             "replay": replay.map(|(_, command)| command),
         })
@@ -108,6 +148,7 @@ fn describe(summary: &Summary, seed: u64, replay: Option<&(String, String)>) -> 
     json!({
         "ok": summary.failure.is_none(),
         "seed": seed,
+        "isas": Value::from_iter(Isa::available().into_iter().map(Isa::name)),
         "cases": total_cases(summary),
         "languages": Value::from_iter(summary.cases.iter().map(|(language, cases)| (language.name(), *cases))),
         "samples": summary.samples,
@@ -116,4 +157,52 @@ fn describe(summary: &Summary, seed: u64, replay: Option<&(String, String)>) -> 
         "missed": summary.coverage.missed(),
         "failure": summary.failure.as_ref().map(failure),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use bvm_fuzz::{Case, Choices, Fault};
+    use clap::FromArgMatches;
+
+    use super::*;
+
+    /// Nothing can make the fuzzer fail from outside, so a sound case stands in for the one that did.
+    fn failed(language: Language) -> Summary {
+        let (text, arguments) =
+            (Case::generate(language, &mut Choices::from_seed(1)).text(), vec!["--samples=3".into()]);
+        let fault = Fault { kind: "jit disagrees".into(), details: "sample 2 differs".into() };
+        Summary { failure: Some(Failure { case: 4, fault, language, text, arguments }), ..Summary::default() }
+    }
+
+    fn fuzz(words: &[&str]) -> Fuzz {
+        let command = Fuzz::augment_args(clap::Command::new("fuzz").no_binary_name(true));
+        Fuzz::from_arg_matches(&command.get_matches_from(words)).unwrap()
+    }
+
+    #[test]
+    fn a_failure_is_saved_with_a_command_that_replays_it() {
+        let temporary = tempfile::tempdir().unwrap();
+        let folder = temporary.path().join("it's new");
+        for language in Language::ALL {
+            let summary = failed(language);
+            let text = fuzz(&["--output-dir", folder.to_str().unwrap()]).conclude(&summary, 7);
+            assert!(text.contains("case 4 failed: jit disagrees: sample 2 differs"), "{text}");
+            let saved = std::fs::read_to_string(folder.join(format!("fuzz-7-4.{}", language.extension())));
+            assert_eq!(saved.unwrap(), summary.failure.unwrap().text);
+            let command = shlex::split(text.split_once("replay it with: ").unwrap().1).unwrap();
+            assert_eq!(command.last().unwrap(), "--samples=3");
+            assert_eq!(crate::run(command), u8::from(Isa::available().is_empty()));
+        }
+    }
+
+    #[test]
+    fn a_failure_that_cannot_be_saved_is_printed() {
+        let (file, summary) = (tempfile::NamedTempFile::new().unwrap(), failed(Language::Glsl));
+        let (not_a_folder, program) = (file.path().to_str().unwrap(), &summary.failure.as_ref().unwrap().text);
+        assert!(fuzz(&["--output-dir", not_a_folder]).conclude(&summary, 7).ends_with(program));
+        let json = fuzz(&["--output-dir", not_a_folder, "--json"]).conclude(&summary, 7);
+        let json: Value = serde_json::from_str(&json).unwrap();
+        assert_eq!((&json["ok"], &json["failure"]["file"]), (&json!(false), &Value::Null));
+        assert_eq!(json["failure"]["program"], **program);
+    }
 }

@@ -139,3 +139,17 @@ fn fuzz_repeats_itself_from_a_seed() {
     assert!(first["coverage"].as_object().unwrap().values().any(|count| count != 0));
     assert_eq!((&first["coverage"], &first["samples"]), (&second["coverage"], &second["samples"]));
 }
+
+#[test]
+fn fuzz_takes_the_flags_for_running() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.refuses("fuzz --seconds 1000 --timeout 0.05 --threads 1 --tier interp", "timed out");
+    for isa in bvm::Isa::ALL {
+        let outcome = sandbox.run(&format!("fuzz --cases 1 --seed 5 --timeout 1000 --isa {isa}"));
+        if isa.is_supported() {
+            outcome.expect(0, "")
+        } else {
+            outcome.expect(1, "this CPU cannot run")
+        };
+    }
+}

@@ -190,6 +190,14 @@ fn footprints_come_from_columns_or_a_flag() {
 }
 
 #[test]
+fn the_footprint_of_a_fragment_is_one_pixel_unless_it_is_given() {
+    let shader = "out float w; void main() { w = fwidth(3.0 * gl_FragCoord.x + gl_FragCoord.y); }";
+    let sandbox = Sandbox::with(&[("w.glsl", shader), ("in.json", r#"{"gl_FragCoord": [[0.5, 0.5, 0.5, 1]]}"#)]);
+    assert_eq!(sandbox.ok("eval w.glsl --input in.json"), "w\n4.0\n");
+    assert_eq!(sandbox.ok("eval w.glsl --input in.json --footprint 0"), "w\n0.0\n");
+}
+
+#[test]
 fn a_reader_that_leaves_early_is_no_error() {
     let sandbox = Sandbox::with(&[("first.glsl", FIRST)]);
     let (reader, writer) = std::io::pipe().unwrap();
