@@ -39,11 +39,14 @@ impl Builder {
 
     /// The results of a call, if its arguments are constants and decide them.
     pub fn evaluate(&mut self, unit: &Unit, function: FunctionId, args: &[Value]) -> Option<Values> {
-        if unit.summary(function).effect != Effect::None {
+        if unit.summary(function).effect != Effect::None || self.too_long_to_fold.contains(&function) {
             return None;
         }
         let words: SmallVec<[u32; 8]> = args.iter().map(|&arg| self.as_constant(arg)).collect::<Option<_>>()?;
-        let results = bvm_vm::evaluate(&unit.module, function, &words, FUEL).ok()?;
+        let Ok(results) = bvm_vm::evaluate(&unit.module, function, &words, FUEL) else {
+            self.too_long_to_fold.insert(function);
+            return None;
+        };
         Some(unit.function(function).results.iter().zip(results).map(|(&ty, word)| self.constant(ty, word)).collect())
     }
 

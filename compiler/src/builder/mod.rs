@@ -12,9 +12,11 @@ mod control;
 mod fold;
 mod tail;
 
-use bvm_vm::{ArrayId, Block, Exit, Expr, Function, Inst, InstKind, Op, SiteId, Storage, Type, Value, Word};
+use bvm_vm::{
+    ArrayId, Block, Exit, Expr, Function, FunctionId, Inst, InstKind, Op, SiteId, Storage, Type, Value, Word,
+};
 use hashbrown::hash_table::Entry;
-use hashbrown::{HashMap, HashTable};
+use hashbrown::{HashMap, HashSet, HashTable};
 use smallvec::SmallVec;
 
 use crate::Unit;
@@ -76,6 +78,8 @@ pub struct Builder {
     /// The latest value of each expression. It may be out of scope.
     numbered: HashTable<Value>,
     calls: HashMap<CallKey, (Scope, Values)>,
+    /// The functions that ran out of fuel once, and would waste as much at every call.
+    too_long_to_fold: HashSet<FunctionId>,
     site: SiteId,
     /// Whether some return that cannot be reached lacks its operands.
     has_bare_return: bool,
@@ -111,6 +115,7 @@ impl Builder {
             scope: Builder::OUTERMOST,
             numbered: HashTable::with_capacity(size),
             calls: HashMap::new(),
+            too_long_to_fold: HashSet::new(),
             site: SiteId::NONE,
             has_bare_return: false,
             returns: 0,

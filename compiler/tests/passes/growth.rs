@@ -69,6 +69,18 @@ fn a_long_loop_is_unrolled_only_if_much_of_it_then_runs_once_per_call() {
     assert_eq!([loops("time"), loops("x")], [0, 1]);
 }
 
+#[test]
+fn a_function_that_was_too_long_to_fold_is_not_tried_at_every_call() {
+    let calls_left = |calls: &str| {
+        let function = "float f(float n) { float v = 0.0; while (v * v < n) v++; return v; }";
+        let text = format!("out float y, z; {function} void main() {{ {calls} }}");
+        let sources = [bvm_compiler::Source::new("test", text)];
+        let options = bvm_compiler::Options { optimize: false, ..Default::default() };
+        count(&bvm_compiler::compile(&sources, &options).unwrap().module, |kind| matches!(kind, InstKind::Call(_)))
+    };
+    assert_eq!([calls_left("y = f(9.0); z = f(1e12);"), calls_left("z = f(1e12); y = f(9.0);")], [1, 2]);
+}
+
 fn compile(text: String) -> Verified {
     bvm_compiler::compile(&[bvm_compiler::Source::new("test", text)], &Default::default()).unwrap().module
 }
