@@ -7,6 +7,12 @@ genType saturate(genType x) { return min(max(x, 0.0), 1.0); }
 // Exactly `a` at 0 and `b` at 1, if both are finite.
 genType lerp(genType a, genType b, float t) { return (1.0 - t) * a + t * b; }
 
+// `value`, with the derivative of `value + term`. A short cut that leaves out a term of zero must keep its slope.
+#pragma derivative sum_slopes
+genType with_slope_of(genType value, genType term) { return value; }
+
+vec2 sum_slopes(float value, float term, float sum) { return vec2(1.0); }
+
 genType smooth_curve(genType t) { return t * t * (3.0 - 2.0 * t); }
 
 genType smoother(genType t) { return t * t * t * (t * (t * 6.0 - 15.0) + 10.0); }

@@ -1,8 +1,12 @@
 // Arithmetic on floats and vectors. Results are fed to hashes and to floor, where one bit changes the answer, so these
 // round after each step as Blender does.
 
+// The rule keeps the slope along `b` where a short cut does not read it.
+#pragma derivative pow_slopes
+float exact_power(float a, float b) { return b == 2.0 ? a * a : b == 1.0 ? a : pow(a, b); }
+
 genType real_power(genType a, genType b) {
-    float magnitude = b == 2.0 ? a * a : b == 1.0 ? abs(a) : pow(abs(a), b);
+    float magnitude = exact_power(abs(a), b);
     float halved = 0.5 * b;
     return a >= 0.0 ? magnitude : b != floor(b) ? 0.0 : halved == floor(halved) ? magnitude : -magnitude;
 }

@@ -119,7 +119,7 @@ const int MAPPING_POINT = 0, MAPPING_TEXTURE = 1, MAPPING_VECTOR = 2;
 // Most mappings turn nothing, and a product with a constant zero cannot be folded away.
 #pragma inline
 vec3 mapping_turn(const bool inverted, vec3 euler, vec3 v) {
-    if (is_zero(euler)) return v;
+    if (is_zero(euler)) return with_slope_of(v, cross(euler, __hold(inverted ? -v : v)));
     return inverted ? v * matrix_of_euler(euler) : matrix_of_euler(euler) * v;
 }
 

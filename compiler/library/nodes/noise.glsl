@@ -17,14 +17,15 @@ precise vec4 noise_shifted(const int dimensions, vec4 p, float seed) {
 }
 
 #pragma noinline
-precise vec4 noise_distorted(const int dimensions, vec4 p, float distortion) {
-    vec4 moved = p;
-    moved.x += distortion * perlin(dimensions, noise_shifted(dimensions, p, 0.0));
-    if (dimensions >= 2) moved.y += distortion * perlin(dimensions, noise_shifted(dimensions, p, 1.0));
-    if (dimensions >= 3) moved.z += distortion * perlin(dimensions, noise_shifted(dimensions, p, 2.0));
-    if (dimensions == 4) moved.w += distortion * perlin(dimensions, noise_shifted(dimensions, p, 3.0));
-    return moved;
+vec4 noise_drift(const int dimensions, vec4 p) {
+    vec4 drift = vec4(perlin(dimensions, noise_shifted(dimensions, p, 0.0)), 0.0, 0.0, 0.0);
+    if (dimensions >= 2) drift.y = perlin(dimensions, noise_shifted(dimensions, p, 1.0));
+    if (dimensions >= 3) drift.z = perlin(dimensions, noise_shifted(dimensions, p, 2.0));
+    if (dimensions == 4) drift.w = perlin(dimensions, noise_shifted(dimensions, p, 3.0));
+    return drift;
 }
+
+precise vec4 noise_distorted(vec4 p, float distortion, vec4 drift) { return p + distortion * drift; }
 
 /// Fractal Perlin noise.
 /// @option noise_dimensions: 1d 2d 3d 4d = 3d
@@ -50,7 +51,11 @@ float node_noise_texture(const int dimensions, const int type, const bool normal
     const int n = dimensions + 1;
     const bool scaled = normalized && type == FRACTAL_FBM;
     vec4 p = texture_point(n, vector * scale, w * scale);
-    if (distortion != 0.0) p = noise_distorted(n, p, distortion);
+    if (distortion != 0.0) {
+        p = noise_distorted(p, distortion, noise_drift(n, p));
+    } else if (!__constant(distortion)) {
+        p = with_slope_of(p, distortion * __hold(noise_drift(n, p)));
+    }
     roughness = max(roughness, 0.0);
     color = vec4(perlin_fractal(n, type, scaled, p, detail, roughness, lacunarity, offset, gain), 0.0, 0.0, 1.0);
     if (colored) {
@@ -150,7 +155,7 @@ float node_gabor_texture(const int dimensions, const bool filtered, vec3 vector,
         direction = gabor_direction(2, heading);
     } else {
         direction = unit(orientation);
-        float azimuth = direction.y == 0.0 ? 0.0 : atan(direction.y, direction.x);
+        float azimuth = direction.y == 0.0 && direction.x <= 0.0 ? 0.0 : atan(direction.y, direction.x);
         heading = vec2(acos(clamp(direction.z, -1.0, 1.0)), azimuth) * (1.0 / TAU);
     }
     GaborFilter blur = GaborFilter(vec3(0.0), vec3(0.0), 1.0);

@@ -7,6 +7,11 @@ vec4 grey(float value) { return vec4(vec3(value), 1.0); }
 
 const int WAVE_BANDS = 0, WAVE_ALL_AXES = 3, WAVE_SINE = 0, WAVE_SAW = 1;
 
+#pragma inline
+float wave_drift(vec3 p, float detail, float roughness) {
+    return 2.0 * perlin_fractal(3, FRACTAL_FBM, true, vec4(p, 0.0), detail, roughness, 2.0, 0.0, 1.0) - 1.0;
+}
+
 /// Bands or rings, distorted by noise.
 /// @option wave_type: bands rings = bands
 /// @option bands_direction: x y z diagonal = x
@@ -33,9 +38,9 @@ vec4 node_wave_texture(const int type, const int bands, const int rings, const i
         phase += 20.0 * (rings == WAVE_ALL_AXES ? length(p) : length(rings == 0 ? p.yz : rings == 1 ? p.xz : p.xy));
     }
     if (distortion != 0.0) {
-        vec4 point = vec4(p * detail_scale, 0.0);
-        float noise = perlin_fractal(3, FRACTAL_FBM, true, point, detail, roughness, 2.0, 0.0, 1.0);
-        phase += distortion * (2.0 * noise - 1.0);
+        phase += distortion * wave_drift(p * detail_scale, detail, roughness);
+    } else if (!__constant(distortion)) {
+        phase = with_slope_of(phase, distortion * __hold(wave_drift(p * detail_scale, detail, roughness)));
     }
     float turns = phase * (1.0 / TAU);
     factor = profile == WAVE_SINE ? 0.5 - 0.5 * cos(phase)

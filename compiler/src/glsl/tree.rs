@@ -178,6 +178,7 @@ pub enum Primitive {
     Intrinsic(crate::Intrinsic),
     Fetch(bvm_vm::Type),
     Table,
+    IsConstant,
 }
 
 /// One to four components of a vector.

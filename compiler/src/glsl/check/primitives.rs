@@ -17,6 +17,7 @@ impl Primitive {
             "hold" => Primitive::Intrinsic(Intrinsic::Hold),
             "ffetch" => Primitive::Fetch(Type::F32),
             "ifetch" => Primitive::Fetch(Type::I32),
+            "constant" => Primitive::IsConstant,
             "table" => Primitive::Table,
             name => Primitive::Op(Op::from_name(name)?),
         })
@@ -27,6 +28,7 @@ impl Primitive {
             Primitive::Op(op) => (op.operands(), op.result()),
             Primitive::Intrinsic(_) => (&[Type::F32], Type::F32),
             Primitive::Fetch(ty) => (&[Type::I32; 2], ty),
+            Primitive::IsConstant => (&[Type::F32], Type::Bool),
             Primitive::Table => (&[Type::I32], Type::F32),
         }
     }

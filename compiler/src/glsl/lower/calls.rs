@@ -109,6 +109,7 @@ impl Lowerer<'_, '_> {
                     let function = unit.intrinsic(intrinsic);
                     self.builder.call(unit, function, &scalars)[0]
                 }
+                Primitive::IsConstant => self.builder.bool(self.builder.as_constant(scalars[0]).is_some()),
                 Primitive::Table => {
                     let table = self.session.lowered.table(unit);
                     self.builder.load(unit, table, scalars[0])

@@ -238,10 +238,9 @@ impl Dual<'_> {
         let rule_args = [&call.args[..], &call.results].concat();
         self.code.push(InstKind::Call(Box::new(Call { function: rule, args: rule_args, results: partials.clone() })));
         for (result, row) in results.into_iter().zip(partials.chunks(args.len())) {
-            self.apply(
-                &Rule::Sum(args.iter().zip(row).map(|(&arg, &partial)| Term::scaled(arg, partial)).collect()),
-                result,
-            );
+            let terms = args.iter().zip(row).map(|(&arg, &partial)| Term::levelling(&mut self.code, arg, partial));
+            let rule = Rule::Sum(terms.collect());
+            self.apply(&rule, result);
         }
     }
 }

@@ -22,15 +22,24 @@ pub struct Term {
     /// `None` stands for 1.
     pub factor: Option<Value>,
     pub negated: bool,
+    /// Whether the factor is zero, for one that must then hide a tangent that overflowed.
+    pub vanishes: Option<Value>,
 }
 
 impl Term {
     fn plain(of: Value) -> Term {
-        Term { of, factor: None, negated: false }
+        Term { of, factor: None, negated: false, vanishes: None }
     }
 
-    pub fn scaled(of: Value, factor: Value) -> Term {
-        Term { of, factor: Some(factor), negated: false }
+    fn scaled(of: Value, factor: Value) -> Term {
+        Term { factor: Some(factor), ..Term::plain(of) }
+    }
+
+    /// The term of a function that may level off, as `1 / (1 + exp(x))` does. There, an infinite tangent times a factor
+    /// of zero would be NaN, and take the whole sum with it.
+    pub fn levelling(code: &mut impl Arithmetic, of: Value, factor: Value) -> Term {
+        let zero = code.float(0.0);
+        Term { vanishes: Some(code.op(Op::FEq, &[factor, zero])), ..Term::scaled(of, factor) }
     }
 
     fn negated_if(self, negated: bool) -> Term {
@@ -60,7 +69,7 @@ impl Rule {
                 let reciprocal = code.op(Op::FDiv, &[one, b]);
                 let slope = code.op(Op::FMul, &[result, reciprocal]);
                 let [by_a, by_b] = [reciprocal, slope].map(|partial| zero_at_pole(code, partial));
-                smallvec![Term::scaled(a, by_a), Term::scaled(b, by_b).negated_if(true)]
+                smallvec![Term::scaled(a, by_a), Term::levelling(code, b, by_b).negated_if(true)]
             }
             Op::FSqrt => {
                 let (zero, half) = (code.float(0.0), code.float(0.5));
@@ -109,6 +118,10 @@ fn product(code: &mut impl Arithmetic, a: Value, b: Value, negated: bool) -> Sma
 }
 
 fn add_term(code: &mut impl Arithmetic, sum: Option<Value>, tangent: Value, term: &Term) -> Value {
+    let tangent = term.vanishes.map_or(tangent, |vanishes| {
+        let zero = code.float(0.0);
+        code.op(Op::FSelect, &[vanishes, zero, tangent])
+    });
     match (sum, term.factor) {
         (Some(sum), Some(factor)) => code.op(if term.negated { Op::Fnma } else { Op::Fma }, &[tangent, factor, sum]),
         (Some(sum), None) => code.op(if term.negated { Op::FSub } else { Op::FAdd }, &[sum, tangent]),

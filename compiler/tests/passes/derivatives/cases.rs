@@ -26,6 +26,16 @@ fn a_pole_adds_nothing_to_the_slope_of_the_rest() {
 }
 
 #[test]
+fn a_function_that_has_levelled_off_hides_an_overflow() {
+    for level in ["1.0 / (1.0 + exp(100.0 * x))", "exp(-exp(100.0 * x))", "atan(exp(100.0 * x))"] {
+        // At the first point only the slope of the inner `exp` overflows.
+        for x in [0.88, 1.0] {
+            assert_eq!(value_and_slope(&format!("{level} + 3.0 * x"), x)[1], 3.0, "{level} at {x}");
+        }
+    }
+}
+
+#[test]
 fn a_side_that_is_not_taken_leaks_no_nan() {
     for expression in
         ["x < 0.0 ? 2.0 * x : sqrt(x) * x", "min(sqrt(x) * x, 2.0 * x)", "mix(log(x) * x, 2.0 * x, x < 0.0)"]

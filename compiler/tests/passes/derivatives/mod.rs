@@ -1,13 +1,14 @@
 //! Derivatives agree with central differences in `f64`, and are finite where there is no true one.
 
 mod cases;
+mod composite;
 mod nodes;
 mod smooth;
 mod wide;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use bvm_compiler::{Options, Source};
+use bvm_compiler::{Loader, Options, Source};
 use bvm_vm::{Port, Role, Sampler, Texels, Texture, TextureKind, Type, Verified};
 
 use crate::run_with_textures;
@@ -20,7 +21,9 @@ static IMAGE: LazyLock<Texture> = LazyLock::new(|| {
 });
 
 fn compile(text: &str, wrt: &[&str], optimize: bool) -> Result<Verified, String> {
-    let options = Options { wrt: wrt.iter().map(|&name| name.into()).collect(), optimize, ..Options::default() };
+    let wrt = wrt.iter().map(|&name| name.into()).collect();
+    let loader: Loader = Arc::new(|_| Ok(composite::SCRIPT.into()));
+    let options = Options { wrt, optimize, loader: Some(loader), ..Options::default() };
     let compiled = bvm_compiler::compile(&[Source::new("test", text)], &options);
     compiled.map(|compiled| compiled.module).map_err(|error| error.to_string())
 }

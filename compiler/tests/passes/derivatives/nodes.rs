@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Subject, Tally};
 
-/// Nodes that need a group or a file.
+/// Nodes that need a group or a file, and have tests of their own.
 const NOT_ALONE: [&str; 3] = ["group", "repeat", "script"];
 
 type Choices = Map<String, Value>;
@@ -95,4 +95,28 @@ fn every_node_agrees_with_central_differences() {
         checked += usize::from(tally.compared > 0);
     }
     assert!(checked > 50, "only {checked} nodes were checked");
+}
+
+#[test]
+fn a_short_cut_keeps_the_slope_of_what_it_leaves_out() {
+    let at = [0.3, 0.7, 0.4];
+    let power = json!({"type": "math", "options": {"operation": "power"}, "inputs": {"value": "x", "value_2": "p"}});
+    let mapping =
+        |ty| json!({"type": "mapping", "options": {"vector_type": ty}, "inputs": {"vector": at, "rotation": "p"}});
+    let cases = [
+        (json!({"type": "noise_texture", "inputs": {"vector": at, "distortion": "p"}}), "factor", 0.0),
+        (json!({"type": "wave_texture", "inputs": {"vector": at, "distortion": "p"}}), "factor", 0.0),
+        (power.clone(), "value", 1.0),
+        (power, "value", 2.0),
+        (mapping("point"), "vector", 0.0),
+        (mapping("texture"), "vector", 0.0),
+    ];
+    for (node, socket, point) in cases {
+        let output = json!({"type": "vector", "from": format!("subject.{socket}")});
+        let inputs = json!({"p": {"type": "vector"}, "x": {"type": "float", "default": 3}});
+        let graph = json!({"bvm": 1, "inputs": inputs, "nodes": {"subject": node}, "outputs": {"y": output}});
+        let mut tally = Tally::default();
+        Subject::new(&graph.to_string()).check(&[point; 3], 1e-3, &mut tally);
+        assert_eq!(tally.compared, 9, "{graph}");
+    }
 }
