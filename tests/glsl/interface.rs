@@ -89,3 +89,17 @@ fn a_channel_is_the_kind_of_sampler_that_its_first_use_needs() {
         [("iChannel0", TextureKind::Flat), ("iChannel1", TextureKind::Cube), ("iChannel3", TextureKind::Volume)];
     assert_eq!(textures, wanted);
 }
+
+#[test]
+fn a_desktop_vertex_shader_has_clip_distances_and_the_fixed_function_transform() {
+    let source = "#version 130
+        out float gl_ClipDistance[2];
+        void main() {
+            gl_Position = ftransform();
+            gl_ClipDistance[1] = (gl_TextureMatrix[0] * gl_MultiTexCoord2).x;
+        }";
+    let program = compile(&[("mesh.vert", source)], &Options::default()).unwrap();
+    assert_eq!(names(program.inputs()), ["gl_Vertex", "gl_MultiTexCoord2"]);
+    assert_eq!(names(program.parameters())[..2], ["gl_ModelViewProjectionMatrix", "gl_TextureMatrix[0]"]);
+    assert_eq!(names(program.outputs())[..3], ["gl_Position", "gl_ClipDistance[0]", "gl_ClipDistance[1]"]);
+}

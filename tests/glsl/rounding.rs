@@ -42,6 +42,16 @@ fn precise_reaches_back_to_what_a_value_is_made_from() {
 fn a_small_literal_power_is_multiplied_out() {
     assert_eq!(value("void main() { y = pow(x, 5.); }", -1.1), (1.1f32 * 1.1) * (1.1f32 * 1.1) * -1.1);
     assert_eq!(value("void main() { y = pow(vec2(x), vec2(2)).y; }", -3.0), 9.0);
+    assert_eq!(value("void main() { y = pow(vec2(x), vec2(3., 3.)).y; }", -3.0), -27.0);
+    assert_eq!(value("void main() { y = pow(vec2(x), vec2(2., 3.)).y; }", 2.0), 8.0);
+}
+
+#[test]
+fn a_constant_bound_replaces_a_nan() {
+    for bounded in ["max(2., x)", "max(x, 2.)", "max(vec2(1, 2), x).y", "min(vec2(1, 2), x).y", "min(vec2(x), 2.).y"] {
+        assert_eq!(value(&format!("void main() {{ y = {bounded}; }}"), f32::NAN), 2.0, "{bounded}");
+    }
+    assert_eq!(value("void main() { y = dot(max(vec2(1, 4), x), vec2(1, 10)); }", 3.0), 43.0);
 }
 
 #[test]

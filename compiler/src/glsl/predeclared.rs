@@ -13,7 +13,13 @@ use crate::syntax::{Symbol, Version};
 
 const DRAW_BUFFERS: u32 = 8;
 const TEXTURE_COORDINATES: u32 = 8;
+const CLIP_DISTANCES: u32 = 8;
 const CHANNELS: u32 = 4;
+
+/// How the names start of the specification's variables that BVM lacks.
+const UNSUPPORTED: &str = "gl_BackLight gl_BackMaterial gl_ClipPlane gl_EyePlane gl_Fog gl_FrontLight gl_FrontMaterial \
+    gl_GlobalInvocation gl_HelperInvocation gl_Layer gl_Light gl_LocalInvocation gl_NumWorkGroups gl_ObjectPlane gl_Sample \
+    gl_TextureEnvColor gl_ViewportIndex gl_WorkGroup";
 
 /// Which shaders have a variable.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,12 +81,33 @@ const VARIABLES: &[Predeclared] = &[
     variable("gl_Color", Ty::VEC4, Input, Fragment, Scope::Desktop),
     variable("gl_MultiTexCoord0", Ty::VEC4, Input, Vertex, Scope::Desktop),
     variable("gl_MultiTexCoord1", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord2", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord3", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord4", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord5", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord6", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_MultiTexCoord7", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_SecondaryColor", Ty::VEC4, Input, Vertex, Scope::Desktop),
+    variable("gl_SecondaryColor", Ty::VEC4, Input, Fragment, Scope::Desktop),
+    variable("gl_FogCoord", Ty::FLOAT, Input, Vertex, Scope::Desktop),
+    variable("gl_FogFragCoord", Ty::FLOAT, Output, Vertex, Scope::Desktop),
+    variable("gl_FogFragCoord", Ty::FLOAT, Input, Fragment, Scope::Desktop),
     variable("gl_FrontColor", Ty::VEC4, Output, Vertex, Scope::Desktop),
+    variable("gl_BackColor", Ty::VEC4, Output, Vertex, Scope::Desktop),
+    variable("gl_FrontSecondaryColor", Ty::VEC4, Output, Vertex, Scope::Desktop),
+    variable("gl_BackSecondaryColor", Ty::VEC4, Output, Vertex, Scope::Desktop),
+    variable("gl_ClipVertex", Ty::VEC4, Output, Vertex, Scope::Desktop),
+    array(variable("gl_ClipDistance", Ty::FLOAT, Output, Vertex, Scope::Desktop), CLIP_DISTANCES),
+    array(variable("gl_ClipDistance", Ty::FLOAT, Input, Fragment, Scope::Desktop), CLIP_DISTANCES),
     array(variable("gl_TexCoord", Ty::VEC4, Output, Vertex, Scope::Desktop), TEXTURE_COORDINATES),
     array(variable("gl_TexCoord", Ty::VEC4, Input, Fragment, Scope::Desktop), TEXTURE_COORDINATES),
     uniform("gl_ModelViewMatrix", Ty::matrix(4, 4), Scope::Desktop),
     uniform("gl_ProjectionMatrix", Ty::matrix(4, 4), Scope::Desktop),
     uniform("gl_ModelViewProjectionMatrix", Ty::matrix(4, 4), Scope::Desktop),
+    uniform("gl_ModelViewMatrixInverse", Ty::matrix(4, 4), Scope::Desktop),
+    uniform("gl_ProjectionMatrixInverse", Ty::matrix(4, 4), Scope::Desktop),
+    uniform("gl_ModelViewProjectionMatrixInverse", Ty::matrix(4, 4), Scope::Desktop),
+    array(uniform("gl_TextureMatrix", Ty::matrix(4, 4), Scope::Desktop), TEXTURE_COORDINATES),
     uniform("gl_NormalMatrix", Ty::matrix(3, 3), Scope::Desktop),
     uniform("iResolution", Ty::VEC3, Scope::Shadertoy),
     uniform("iTime", Ty::FLOAT, Scope::Shadertoy),
@@ -102,9 +129,13 @@ const VARIABLES: &[Predeclared] = &[
 fn limit(name: &str) -> Option<i32> {
     Some(match name.strip_prefix("gl_")? {
         "MaxDrawBuffers" => DRAW_BUFFERS as i32,
-        "MaxTextureCoords" => TEXTURE_COORDINATES as i32,
+        "MaxTextureCoords" | "MaxTextureUnits" => TEXTURE_COORDINATES as i32,
+        "MaxClipDistances" | "MaxClipPlanes" => CLIP_DISTANCES as i32,
+        "MaxLights" => 8,
+        "MaxVaryingFloats" | "MaxVaryingComponents" | "MaxVertexOutputComponents" | "MaxFragmentInputComponents" => 128,
+        "MaxVertexUniformComponents" | "MaxFragmentUniformComponents" => 4096,
         "MaxVertexAttribs" | "MaxTextureImageUnits" | "MaxVertexTextureImageUnits" => 16,
-        "MaxVaryingVectors" | "MaxVertexOutputVectors" | "MaxFragmentInputVectors" => 16,
+        "MaxVaryingVectors" | "MaxVertexOutputVectors" | "MaxFragmentInputVectors" => 32,
         "MaxCombinedTextureImageUnits" => 32,
         "MaxVertexUniformVectors" | "MaxFragmentUniformVectors" => 1024,
         "MinProgramTexelOffset" => -8,
@@ -117,6 +148,11 @@ fn limit(name: &str) -> Option<i32> {
 pub fn named(name: &str) -> impl Iterator<Item = &'static Predeclared> {
     let name = if name == "iGlobalTime" { "iTime" } else { name };
     VARIABLES.iter().filter(move |variable| variable.name == name)
+}
+
+/// Whether a name that was not found is a built-in variable that no shader has here.
+pub fn is_unsupported(name: &str) -> bool {
+    named(name).next().is_none() && UNSUPPORTED.split(' ').any(|start| name.starts_with(start))
 }
 
 pub fn all() -> impl Iterator<Item = &'static Predeclared> {

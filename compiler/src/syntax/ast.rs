@@ -226,6 +226,13 @@ pub struct Expr {
     pub(super) height: u32,
 }
 
+impl Expr {
+    /// An expression that has no operands.
+    pub fn leaf(kind: ExprKind, span: Span) -> Expr {
+        Expr { kind, span, height: 0 }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Bool(bool),

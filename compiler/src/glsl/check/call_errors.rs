@@ -13,7 +13,7 @@ use crate::syntax::ast::{self, Name};
 
 /// How the names start of the specification's functions that the library lacks.
 const UNSUPPORTED: &str =
-    "ftransform imageAtomic imageLoad imageStore interpolateAt memoryBarrier shadow2D textureGather textureQuery";
+    "imageAtomic imageLoad imageStore interpolateAt memoryBarrier shadow2D textureGather textureQuery";
 /// How many overloads a message lists.
 const SHOWN_OVERLOADS: usize = 12;
 
@@ -78,6 +78,9 @@ impl Checker<'_, '_> {
             }
             (None, None) if self.session.function_in(self.rules.namespace, name).is_some() => {
                 error.hint("another file defines it; put its prototype in this one")
+            }
+            (None, None) if !version.is_es() && matches!(name, "noise1" | "noise2" | "noise3" | "noise4") => {
+                error.note("BVM does not support the built-in of this name, which gives 0 on most GPUs")
             }
             (None, None) => {
                 let is_callable = |it: &(_, Binding)| matches!(it.1, Binding::Function(_) | Binding::Struct(_));

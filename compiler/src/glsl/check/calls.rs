@@ -26,6 +26,9 @@ impl Checker<'_, '_> {
         }
         match self.lookup(name.symbol)? {
             Some(Binding::Struct(ty)) => self.construct(ty, args, span),
+            None if args.is_empty() && self.name(name.symbol) == "ftransform" && !self.rules.version.is_es() => {
+                self.fixed_function_position(span)
+            }
             Some(Binding::Function(_)) | None => {
                 let first_expr = self.body.exprs.len();
                 let values = self.expressions(args)?;
@@ -33,6 +36,14 @@ impl Checker<'_, '_> {
             }
             Some(_) => self.refuse_call(name),
         }
+    }
+
+    /// `ftransform()`. It cannot be in the library, which sees none of a shader's variables.
+    #[cold]
+    fn fixed_function_position(&mut self, span: Span) -> Checked<ExprId> {
+        let [matrix, operand] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"]
+            .map(|name| ast::Expr::leaf(ast::ExprKind::Variable(self.session.names.intern(name)), span));
+        self.chain(&matrix, &[ast::Step { op: ast::BinaryOp::Mul, op_span: span, operand }])
     }
 
     #[inline(never)]
@@ -93,9 +104,7 @@ impl Checker<'_, '_> {
                 }
             }
             // A NaN yields the second operand. GPUs yield the other one, and shaders count on it in `max(0.0, x)`.
-            ("min" | "max", &[a, b]) if self.body[a].constant && !self.body[b].constant && self.ty(a) == self.ty(b) => {
-                values.swap(0, 1);
-            }
+            ("min" | "max", &[a, b]) if self.body[a].constant && !self.body[b].constant => values.swap(0, 1),
             _ => {}
         }
         let list = self.list(&values);
@@ -121,13 +130,13 @@ impl Checker<'_, '_> {
     }
 }
 
-/// The exponent of `pow(x, 3.0)` or `pow(v, vec2(3.0))`, if it is small and whole.
+/// The exponent of `pow(x, 3.0)`, `pow(v, vec2(3.0))` or `pow(v, vec2(3.0, 3.0))`, if it is small and whole.
 fn literal_exponent(exponent: &ast::Expr) -> Option<u8> {
-    let literal = match &exponent.kind {
-        ast::ExprKind::Construct(_, parts) if parts.len() == 1 => &parts[0].kind,
-        literal => literal,
-    };
-    let number = match *literal {
+    let number = match exponent.kind {
+        ast::ExprKind::Construct(_, ref parts) => {
+            let mut exponents = parts.iter().map(literal_exponent);
+            return exponents.next()?.filter(|&first| exponents.all(|other| other == Some(first)));
+        }
         ast::ExprKind::Float(number) => number,
         ast::ExprKind::Int(number) => number as f32,
         _ => return None,

@@ -130,7 +130,7 @@ impl Checker<'_, '_> {
         let [left, right] = types.map(|ty| self.type_name(ty));
         let error = Diagnostic::error(at, format!("cannot apply `{}` to `{left}` and `{right}`", op.text()));
         let error = if at.start > spans[0].start { error.label(spans[0], left).label(spans[1], right) } else { error };
-        let [Some((left, shape)), Some((right, _))] = types.map(Ty::basic) else { return error };
+        let [Some((left, shape)), Some((right, right_shape))] = types.map(Ty::basic) else { return error };
         let for_vectors = match op {
             BinaryOp::Rem if [left, right].contains(&Scalar::Float) => {
                 return error.hint("for floats, use `mod(a, b)`");
@@ -143,6 +143,12 @@ impl Checker<'_, '_> {
         };
         if shape.rows > 1 && !for_vectors.is_empty() {
             return error.hint(format!("compare vectors with `{for_vectors}(a, b)`"));
+        }
+        let sizes = [shape, right_shape].map(|it| if it.is_matrix() { 1 } else { usize::from(it.rows) });
+        let smaller = sizes[0].min(sizes[1]);
+        if smaller > 1 && sizes[0] != sizes[1] {
+            let letters = &"xyz"[..smaller];
+            return error.hint(format!("the vectors differ in size; shorten the longer one, as with `.{letters}`"));
         }
         self.with_conversion_note(self.with_conversion_note(error, left, right), right, left)
     }

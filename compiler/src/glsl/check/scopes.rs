@@ -156,6 +156,9 @@ impl Checker<'_, '_> {
         if let Some(variable) = found {
             return Ok(Binding::Variable(Variable::Global(self.session.predeclare(variable, name.span))));
         }
+        if predeclared::is_unsupported(text) {
+            return self.refuse(name.span, format!("BVM does not support the built-in variable `{text}`"));
+        }
         let error = Diagnostic::error(name.span, format!("cannot find `{text}` in this scope"));
         let error = match predeclared::named(text).find_map(why_missing) {
             Some(reason) => error.note(reason),

@@ -150,9 +150,9 @@ impl Parser<'_> {
         let start = self.span();
         let kind = match self.peek() {
             Kind::OpenParen => return self.parenthesised(),
-            Kind::Number => return Ok(leaf(self.literal()?, start)),
+            Kind::Number => return Ok(Expr::leaf(self.literal()?, start)),
             Kind::Name if !matches!(self.peek_ahead(1), Kind::OpenParen | Kind::OpenBracket) => {
-                return Ok(leaf(ExprKind::Variable(self.name()?.symbol), start));
+                return Ok(Expr::leaf(ExprKind::Variable(self.name()?.symbol), start));
             }
             Kind::Name => self.named(),
             Kind::Keyword(Keyword::Type(_)) => self.constructor(),
@@ -229,10 +229,6 @@ impl Parser<'_> {
             }
         }
     }
-}
-
-fn leaf(kind: ExprKind, span: Span) -> Expr {
-    Expr { kind, span, height: 0 }
 }
 
 fn height(kind: &ExprKind) -> u32 {

@@ -38,6 +38,7 @@ impl Parser<'_> {
             Kind::Keyword(Keyword::Case | Keyword::Default) => {
                 |this| this.refuse(this.span(), "a label must stand directly inside a `switch`")
             }
+            Kind::Keyword(Keyword::Else) => Self::stray_else,
             _ => Self::simple_statement,
         };
         self.spanned(parse)
@@ -70,6 +71,12 @@ impl Parser<'_> {
         self.report(error.hint("is a `}` missing above?"));
         self.stop();
         Reported
+    }
+
+    fn stray_else(&mut self) -> Parsed<StmtKind> {
+        let error = Diagnostic::error(self.span(), "this `else` has no `if`");
+        self.report(error.hint("an `if` takes one statement; look for missing braces, or for an extra `;`"));
+        Err(Reported)
     }
 
     fn jump(&mut self) -> Parsed<StmtKind> {
