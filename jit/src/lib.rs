@@ -25,11 +25,13 @@ mod lir;
 #[cfg(feature = "listing")]
 mod listing;
 mod lower;
+#[allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
 mod neon;
 mod perf_map;
 mod prune;
 mod regalloc;
 mod select;
+#[allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
 mod x86;
 
 use bvm_vm::{Module, Verified};

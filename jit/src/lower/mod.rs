@@ -28,7 +28,9 @@ const MAX_WAITING_VALUES: usize = 1 << 24;
 const MAX_LOWERED_SIZE: usize = 1 << 22;
 
 /// One routine for each function, empty if nothing calls it, and then the prologue.
-pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Vec<Routine<G::Opcode>>, Layout), Error> {
+type Routines<Opcode> = Vec<Routine<Opcode>>;
+
+pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Routines<G::Opcode>, Layout), Error> {
     let uniformity = Uniformity::of(module);
     let layout = RefCell::new(Layout::new(module, G::LANES, G::BROADCASTS));
     layout.borrow().check_size()?;
