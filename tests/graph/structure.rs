@@ -129,6 +129,35 @@ fn equal_nodes_merge_and_unequal_ones_share_a_function() {
 }
 
 #[test]
+fn forty_uses_of_a_costly_node_share_its_work() {
+    let uses = [
+        ("wave_texture", json!({}), "color"),
+        ("magic_texture", json!({"turbulence_depth": 10}), "color"),
+        ("radial_tiling", json!({}), "segment_coordinates"),
+        ("voronoi_texture", json!({}), "color"),
+        ("voronoi_texture", json!({"feature": "distance_to_edge"}), "distance"),
+        ("voronoi_texture", json!({"feature": "n_sphere_radius"}), "radius"),
+        ("gabor_texture", json!({}), "value"),
+        ("gabor_noise", json!({}), "value"),
+        ("image_texture", json!({"image": "i", "projection": "box"}), "color"),
+        ("image_texture", json!({"image": "i", "projection": "sphere"}), "color"),
+        ("environment_texture", json!({"image": "i"}), "color"),
+    ];
+    for (ty, options, socket) in uses {
+        let [one, forty] = [1, 40].map(|count| {
+            size(&compile(&chain(count, socket, |index, before| {
+                let mut node = json!({"type": ty, "options": options, "inputs": {"vector": before}});
+                if ty == "wave_texture" {
+                    node["inputs"]["distortion"] = json!(2);
+                }
+                vec![(format!("n{index}"), node)]
+            })))
+        });
+        assert!(forty < 13 * one, "{ty} {options}: {one} instructions for one, and {forty} for forty");
+    }
+}
+
+#[test]
 fn a_repeat_computes_what_never_changes_once() {
     let mut graph = graph(
         json!({"loop": {"type": "repeat", "options": {"group": "g"}, "inputs": {"iterations": "position"}}}),

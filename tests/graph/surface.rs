@@ -58,6 +58,13 @@ fn surface_nodes_look_straight_at_a_flat_square() {
 }
 
 #[test]
+fn the_spectrum_fades_out_below_its_table() {
+    let blue =
+        |nanometres: f32| one(json!({"type": "wavelength", "inputs": {"wavelength": nanometres}}), "color", "color")[2];
+    assert_near(&[375.0, 377.5, 380.0, 780.0].map(blue), &[0.0, 0.001_914, 0.002_757, 0.0], 1e-5);
+}
+
+#[test]
 fn a_bump_inside_a_repeat_follows_the_carried_value() {
     let repeat = json!({"type": "repeat", "options": {"group": "g"}, "inputs": {"iterations": 3, "h": "xyz.x"}});
     let mut graph = graph(json!({"loop": repeat}), "vector", "loop.normal");

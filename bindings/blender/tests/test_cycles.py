@@ -18,6 +18,11 @@ class SameAsCycles(BlenderTest):
         got, wanted = self.bake(self.thing, "emission", 16), cycles_bake(self.thing, "EMIT", 16)
         self.assert_close(got, wanted, tolerance)
 
+    def snapped_uv(self):
+        """Cycles bakes a little off the texels' centres, which steep functions would show."""
+        math = self.material.math
+        return [math("ADD", math("SNAP", axis, 1 / 16), 1 / 32) for axis in (self.u, self.v)]
+
     def test_unlinked_textures_read_generated_coordinates(self):
         self.thing.data.transform(np.diag([3.0, 2.0, 1.0, 1.0]).tolist())
         for kind in ("TexNoise", "TexVoronoi", "TexWave", "TexGradient", "TexGabor", "TexWhiteNoise"):
@@ -117,6 +122,31 @@ class SameAsCycles(BlenderTest):
         image = bpy.data.images.new("checks", 2, 1)
         image.pixels = [0, 1, 0.02, 1, 1, 0.2, 0, 1]
         self.assert_same(self.material.add("TexImage", image=image))
+
+    def test_wavelengths_from_below_to_above_the_visible(self):
+        u, v = self.snapped_uv()
+        index = self.material.math("MULTIPLY_ADD", v, 16, u)
+        wavelength = self.material.math("MULTIPLY_ADD", index, 27, 350)
+        self.assert_same(self.material.add("Wavelength", {0: wavelength}), tolerance=1e-4)
+
+    def test_images_wrapped_around_a_point(self):
+        image = bpy.data.images.new("noise", 5, 3, float_buffer=True, is_data=True)
+        image.pixels = np.random.default_rng(3).uniform(0, 1, 60)
+        image.pack()
+        u, v = self.snapped_uv()
+        height = self.material.math("PINGPONG", self.material.math("MULTIPLY_ADD", u, 4.7, v), 1)
+        point = self.material.add("CombineXYZ", {0: u, 1: v, 2: height})
+        direction = self.material.add("VectorMath", {0: point, 1: (-0.5, -0.5, -0.5)})
+        for kind, projection, vector in [
+            ("TexImage", "SPHERE", point),
+            ("TexImage", "TUBE", point),
+            ("TexEnvironment", "EQUIRECTANGULAR", direction),
+            ("TexEnvironment", "MIRROR_BALL", direction),
+        ]:
+            for interpolation in ("Linear", "Cubic"):
+                with self.subTest(projection=projection, interpolation=interpolation):
+                    options = {"image": image, "projection": projection, "interpolation": interpolation}
+                    self.assert_same(self.material.add(kind, {0: vector}, **options), tolerance=1e-4)
 
     def test_curves_beyond_their_ends(self):
         x, random = self.material.math("MULTIPLY_ADD", self.u, 1.6, -0.3), np.random.default_rng(2)

@@ -81,6 +81,13 @@ float image_latitude(vec3 direction) { return 1.0 - acos(clamp(unit(direction).z
 
 const int PROJECTION_FLAT = 0, PROJECTION_BOX = 1, PROJECTION_SPHERE = 2;
 
+// Where a point falls on a sphere or a tube around the middle of the unit cube.
+#pragma noinline
+vec2 image_wrapped(const int projection, vec3 p) {
+    vec3 q = 2.0 * p - 1.0;
+    return vec2(0.5 - angle_of(q.y, q.x) * (1.0 / TAU), projection == PROJECTION_SPHERE ? image_latitude(q) : p.z);
+}
+
 /// Reads an image, whose origin is at its bottom left.
 /// @option image: image
 /// @option projection: flat box sphere tube = flat
@@ -95,12 +102,7 @@ const int PROJECTION_FLAT = 0, PROJECTION_BOX = 1, PROJECTION_SPHERE = 2;
 #pragma inline
 vec4 node_image_texture(sampler2D image, const int projection, const int interpolation, float fade, const int extension,
                         vec3 vector, vec3 normal, out float alpha) {
-    vec2 uv = vector.xy;
-    if (projection >= PROJECTION_SPHERE) {
-        vec3 q = 2.0 * vector - 1.0;
-        uv.x = 0.5 - angle_of(q.y, q.x) * (1.0 / TAU);
-        uv.y = projection == PROJECTION_SPHERE ? image_latitude(q) : vector.z;
-    }
+    vec2 uv = projection >= PROJECTION_SPHERE ? image_wrapped(projection, vector) : vector.xy;
     vec4 color = projection == PROJECTION_BOX
         ? image_box(interpolation, extension, image, vector, normal, fade)
         : image_sample(interpolation, extension, image, uv);

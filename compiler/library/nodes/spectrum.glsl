@@ -77,13 +77,14 @@ const mat3 RGB_OF_XYZ = mat3(
     -1.537383, 1.875968, -0.203977,
     -0.498611, 0.041555, 1.056972);
 
-/// The colour of light of one wavelength, in nanometres. It is black outside 380 to 780.
+/// The colour of light of one wavelength, in nanometres. It is black outside 375 to 780.
 /// @in wavelength: float = 500
 /// @out color: color opaque
 /// @costly
 vec4 node_wavelength(float wavelength) {
     float at = (wavelength - 380.0) * 0.2;
-    if (!(at >= 0.0 && at < 80.0)) return vec4(0.0, 0.0, 0.0, 1.0);
-    vec3 xyz = lerp(CIE_OBSERVER[int(at)], CIE_OBSERVER[int(at) + 1], fract(at));
+    // Cycles rounds the index toward zero, so the first step of the table reaches one step further down.
+    if (!(at > -1.0 && at < 80.0)) return vec4(0.0, 0.0, 0.0, 1.0);
+    vec3 xyz = lerp(CIE_OBSERVER[int(at)], CIE_OBSERVER[int(at) + 1], at - trunc(at));
     return vec4(max(RGB_OF_XYZ * xyz * (1.0 / 2.52), 0.0), 1.0);
 }
