@@ -84,6 +84,8 @@ class Exporter:
             yield
         except (ExportError, OSError, RuntimeError) as error:  # bpy reports its own failures as RuntimeError
             self.errors.append(f"{subject}: {error}")
+        except Exception as error:
+            self.errors.append(f"{subject}: the exporter did not expect its nodes ({error!r})")
         else:
             self.written.append(path)
 

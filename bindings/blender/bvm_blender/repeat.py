@@ -18,13 +18,17 @@ ITERATION = "Iteration"
 
 def variable(scope: Scope, output: NodeSocket) -> Value:
     """An output of a Repeat Input node."""
+    if output.node.paired_output is None:
+        raise scope.error(output.node, "its zone has no end")
     return _lookup(scope, output.node, output)
 
 
 def result(scope: Scope, output: NodeSocket) -> Value:
     """An output of a Repeat Output node."""
     end = output.node
-    start = next(node for node in scope.tree.nodes if getattr(node, "paired_output", None) == end)
+    start = next((node for node in scope.tree.nodes if getattr(node, "paired_output", None) == end), None)
+    if start is None:
+        raise scope.error(end, "its zone has no start")
     wanted = _lookup(scope, start, output)
     if end not in scope.made:
         inputs = {"iterations": scope.value(start.inputs["Iterations"])}

@@ -1,6 +1,7 @@
 """What a material's graph offers: its maps, parameters and inputs."""
 
 import json
+from unittest import mock
 
 from .support import BlenderTest, Group, Material
 
@@ -101,3 +102,19 @@ class Ports(BlenderTest):
         material.feed(material.shader, {"Roughness": material.add("LayerWeight").outputs["Facing"]})
         self.assert_close(self.evaluate(material, normal=[[1, 0, 0]])["roughness"], [0])
         self.assert_close(self.evaluate(material, view=[[0.8, 0, 0.6]])["roughness"], [0.4])
+
+
+class Failures(BlenderTest):
+    def test_half_a_repeat_zone_is_named(self):
+        material = Material()
+        material.feed(material.shader, {"Roughness": material.add("GeometryNodeRepeatInput")})
+        self.exporter.all_materials()
+        self.assertIn("(Repeat Input): its zone has no end", self.exporter.errors[0])
+
+    def test_a_fault_of_the_exporter_costs_only_that_material(self):
+        bad, _ = Material("bad"), Material("good")
+        bad.feed(bad.shader, {"Roughness": bad.add("TexNoise")})
+        with mock.patch("bvm_blender.nodes.options", side_effect=KeyError("new")):
+            self.exporter.all_materials()
+        self.assertEqual(self.files(), ["good.json"])
+        self.assertIn('material "bad": the exporter did not expect', self.exporter.errors[0])
