@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bvm::{Options, Source};
+use bvm::{Options, Sampler, Source, Texels, Texture, TextureKind};
 use serde_json::json;
 
-use crate::{assert_near, compile_with, eval, graph, try_compile};
+use crate::{assert_near, compile_with, eval, eval_with, graph, try_compile};
 
 const NODES: &str = "
 /// Rounds down to terraces.
@@ -42,6 +42,15 @@ fn a_registered_function_is_a_node_type() {
 }
 
 #[test]
+fn an_image_option_fills_a_sampler() {
+    let source = "/// @option mode: a b = a\n/// @option image: image\n/// @out width: float
+                  float node_f(int mode, sampler2D s) { return float(textureSize(s, 0).x); }";
+    let program = compile_with(&graph(json!({"n": {"type": "f"}}), "float", "n.width"), &with_nodes(source));
+    let image = Texture::new(TextureKind::Flat, [3, 1, 1], Texels::F32(&[0.0; 12]), Sampler::default()).unwrap();
+    assert_near(&eval_with(&program, "y", &[[0.0; 3]], |call| call.set_texture("n", &image).unwrap()), &[3.0], 0.0);
+}
+
+#[test]
 fn a_function_that_cannot_be_a_node_is_refused() {
     let text = graph(json!({"n": {"type": "f"}}), "float", "position").to_string();
     for (source, cause) in [
@@ -49,6 +58,10 @@ fn a_function_that_cannot_be_a_node_is_refused() {
         ("/// @in x: int\n/// @out y: float\nfloat node_f(float x) { return x; }", "says that it takes (int)"),
         ("/// @in x: float\nfloat node_f(float x) { return x; }", "says that it gives ()"),
         ("/// @in x float\nfloat node_f(float x) { return x; }", "followed by a colon"),
+        ("/// @param x\nfloat node_f(float x) { return x; }", "none of the tags `@option`"),
+        ("float node_f(out float result) { return result = 1.0; }", "two of its outputs would be called `result`"),
+        ("vec4 node_f(sampler2D s) { return texture(s, vec2(0)); }", "needs the tag `@option s: image`"),
+        ("/// @in s: int\nvoid node_f(sampler2D s) {}", "`s` is a sampler"),
         ("float node_f(float x) { return y; }", "`y`"),
     ] {
         let message = try_compile(&text, &with_nodes(source)).err().unwrap();

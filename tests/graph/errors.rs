@@ -60,6 +60,9 @@ fn faulty_nodes_are_named() {
     assert_node_refused(json!({"type": "switch"}), &["`input_type` is missing"]);
     assert_node_refused(json!({"type": "compare", "options": {"operation": "darker"}}), &["do not go together"]);
     assert_node_refused(json!({"type": "magic_texture", "options": {"turbulence_depth": 11}}), &["from 0 to 10"]);
+    assert_node_refused(json!({"type": "magic_texture", "options": {"turbulence_depth": 2.5}}), &["a whole number"]);
+    let options = json!({"data_type": "float", "index_switch_items": 2.5});
+    assert_node_refused(json!({"type": "index_switch", "options": options}), &["a whole number"]);
     assert_node_refused(json!({"type": "color_ramp", "options": {"color_ramp": {"elements": []}}}), &["1 to 32"]);
     assert_node_refused(json!({"type": "rgb_curves", "options": {"mapping": {"curves": []}}}), &["4 curves"]);
     assert_node_refused(json!({"type": "group", "options": {"group": "g"}}), &["no group `g`"]);
@@ -78,6 +81,7 @@ fn faulty_files_are_explained() {
     refused(r#"{"bvm": 1, "nodes": {"a": {"type": "math"}, "a": {"type": "math"}}}"#, "`a` is given twice");
     refused(r#"{"bvm": 1, "nodes": {"Größe\n": {"type": "math"}}}"#, "cannot be a name");
     refused(r#"{"bvm": 1, "inputs": {"a": {"type": "int"}}, "parameters": {"a": {"type": "int"}}}"#, "both an input");
+    refused(r#"{"bvm": 1, "parameters": {"a": {"type": "int", "range": [2, 1]}}}"#, "2 is above 1");
 }
 
 #[test]
@@ -117,6 +121,16 @@ fn growth_is_refused_by_a_stated_limit() {
 }
 
 #[test]
+fn nothing_but_a_repeat_counts_its_rounds() {
+    let mut graph = nested(0, "repeat", 0);
+    graph["groups"]["g0"]["inputs"]["iteration"] = json!({"type": "int"});
+    let setting = Options { sockets: vec![("top.iteration".into(), vec![5.0])], ..Options::default() };
+    assert_refused_with(&graph.to_string(), &setting, &["cannot set `top.iteration`", "by itself"]);
+    graph["nodes"]["top"]["inputs"]["iteration"] = json!(5);
+    assert_refused(&graph, &["node `top`", "by itself"]);
+}
+
+#[test]
 fn sockets_can_be_set_and_read_by_name() {
     let graph =
         graph(json!({"a": math("add", "position", 1), "b": math("multiply", "a.value", 2)}), "float", "b.value");
@@ -124,6 +138,7 @@ fn sockets_can_be_set_and_read_by_name() {
     assert_near(&eval(&compile_with(&graph, &setting("a.value_2")), &[[1.0; 3]]), &[12.0], 0.0);
     assert_refused_with(&graph.to_string(), &setting("b.value"), &["linked to `a.value`"]);
     assert_refused_with(&graph.to_string(), &setting("b.valu_2"), &["did you mean `value_2`"]);
+    assert_refused_with(&graph.to_string(), &setting("b.value_3"), &["cannot set `b.value_3`", "only if operation is"]);
     assert_refused_with(&graph.to_string(), &setting("c.value"), &["no node `c`", "`a`, `b`"]);
 
     let reading = |name: &str| Options { outputs: Outputs::Named(vec![name.into()]), ..Options::default() };

@@ -36,6 +36,7 @@ pub struct Parameter {
     /// The type of its components. For a sampler, a struct or an array of either, it is [`Scalar::Int`].
     pub scalar: Scalar,
     pub width: usize,
+    pub holds_sampler: bool,
     pub input: bool,
     pub output: bool,
 }
@@ -92,7 +93,8 @@ impl<'a> Session<'a> {
             let (scalar, width) = self.row(param.ty);
             let name = param.name.map_or("", |name| &self.names[name]).to_owned();
             let (input, output) = (param.direction.is_input(), param.direction.is_output());
-            Parameter { name, scalar, width, input, output }
+            let holds_sampler = self.program.types.contents(param.ty).samplers;
+            Parameter { name, scalar, width, holds_sampler, input, output }
         };
         self.program[function].signature.params.iter().map(describe).collect()
     }

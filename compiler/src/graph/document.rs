@@ -58,6 +58,8 @@ pub struct Graph {
     /// The nodes, each after those that it reads.
     pub order: Vec<usize>,
     pub outputs: Vec<(String, Wire)>,
+    /// For each output of a group, the input of the same name, which it feeds in a repeat.
+    pub feeds: Vec<Option<usize>>,
 }
 
 #[derive(Default)]

@@ -204,10 +204,10 @@ impl Expander<'_> {
         let round = self.terms.add(Kind::State(which), &[], SocketType::Int);
         let carried = consecutive(Link { offset: 1, ..round }, declared.outputs.iter().map(|socket| socket.ty));
         let mut initial = Links::new();
-        for (output, state) in declared.outputs.iter().zip(carried) {
-            initial.push(match Socket::find(sockets, &output.name, &[]) {
+        for (&fed, state) in self.document.graphs[group].feeds.iter().zip(carried) {
+            initial.push(match fed {
                 Some(input) => std::mem::replace(&mut arguments[input], state),
-                None => self.terms.literal(Literal::neutral(output.ty)),
+                None => self.terms.literal(Literal::neutral(state.ty)),
             });
         }
         for (name, value) in [(structural::ITERATION, round), (&declared.inputs[0].name, count)] {

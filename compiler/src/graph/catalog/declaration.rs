@@ -6,6 +6,8 @@ use std::str::SplitAsciiWhitespace;
 use crate::graph::limits::MAX_CHOICES;
 use crate::graph::types::{Literal, SocketType};
 
+const TAGS: &str = "`@option`, `@in`, `@out`, `@valid`, `@reads`, `@wanted` and `@costly`";
+
 /// A kind of node. It prints as a description of its options and sockets.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -123,7 +125,7 @@ impl NodeType {
                 self.wanted.push(output.ok_or_else(|| format!("no output `{name}` is declared above"))?);
             }
             "costly" => self.costly = true,
-            other => return Err(format!("there is no tag `@{other}`")),
+            other => return Err(format!("`@{other}` is none of the tags {TAGS}")),
         }
         Ok(())
     }

@@ -23,7 +23,9 @@ pub fn custom(session: &mut Session, name: &str, callee: Callee) -> Result<NodeT
     node.costly = true;
     let is_declared = !node.inputs.is_empty() || !node.outputs.is_empty() || !node.options.is_empty();
     let checked = if is_declared { check(session, &node, callee) } else { infer(session, &mut node, callee) };
-    checked.map_err(|fault| refusal(session.definition(callee), name, &fault))?;
+    checked
+        .and_then(|()| check_samplers(session, &node, callee))
+        .map_err(|fault| refusal(session.definition(callee), name, &fault))?;
     Ok(node)
 }
 
@@ -49,6 +51,9 @@ fn infer(session: &Session, node: &mut NodeType, callee: Callee) -> std::result:
     node.outputs.extend(session.result(callee).map(|shape| socket("result", shape)).transpose()?);
     for parameter in session.parameters(callee) {
         let socket = socket(&parameter.name, (parameter.scalar, parameter.width))?;
+        if parameter.output && Socket::find(&node.outputs, &socket.name, &[]).is_some() {
+            return Err(format!("two of its outputs would be called `{}`", socket.name));
+        }
         node.inputs.extend(parameter.input.then(|| socket.clone()));
         node.outputs.extend(parameter.output.then_some(socket));
     }
@@ -64,19 +69,35 @@ fn check(session: &Session, node: &NodeType, callee: Callee) -> std::result::Res
     let shapes = |output: bool| {
         parameters.iter().filter(move |it| if output { it.output } else { it.input }).map(|it| (it.scalar, it.width))
     };
-    let settings = node.options.iter().flat_map(|option| match &option.kind {
-        OptionKind::Value { default, .. } => vec![default.ty],
-        OptionKind::Ramp => vec![SocketType::Int; 4],
-        OptionKind::Text => Vec::new(),
-        _ => vec![SocketType::Int],
-    });
-    let arguments = settings
+    let arguments = (node.options.iter().flat_map(|option| settings(&option.kind)))
         .chain(node.inputs.iter().map(|socket| socket.ty))
         .chain(node.reads.iter().map(|_| SocketType::Vector))
         .chain(node.wanted.iter().map(|_| SocketType::Bool));
     compare("takes", arguments.collect(), shapes(false))?;
     let results = session.result(callee).into_iter().chain(shapes(true));
     compare("gives", node.outputs.iter().map(|socket| socket.ty).collect(), results)
+}
+
+/// The arguments that an option is passed as.
+fn settings(option: &OptionKind) -> Vec<SocketType> {
+    match option {
+        OptionKind::Value { default, .. } => vec![default.ty],
+        OptionKind::Ramp => vec![SocketType::Int; 4],
+        OptionKind::Text => Vec::new(),
+        _ => vec![SocketType::Int],
+    }
+}
+
+/// A sampler has the shape of an `int`, but only an image option may fill it.
+fn check_samplers(session: &Session, node: &NodeType, callee: Callee) -> std::result::Result<(), String> {
+    let kinds = node.options.iter().map(|option| &option.kind);
+    let mut are_images = kinds.flat_map(|kind| vec![matches!(kind, OptionKind::Image); settings(kind).len()]);
+    for parameter in session.parameters(callee).iter().filter(|parameter| parameter.input) {
+        if !are_images.next().unwrap_or(false) && parameter.holds_sampler {
+            return Err(format!("`{0}` is a sampler, which needs the tag `@option {0}: image`", parameter.name));
+        }
+    }
+    Ok(())
 }
 
 fn compare(

@@ -80,6 +80,11 @@ impl Definition {
     pub fn custom(session: &mut Session, name: &str, callee: Callee) -> Result<Definition> {
         Ok(Definition { node: function::custom(session, name, callee)?, form: Form::Function(callee) })
     }
+
+    /// Whether the node supplies this input, so that nothing else may.
+    pub fn gives_itself(&self, input: &str) -> bool {
+        matches!(self.form, Form::Repeat(_)) && input == structural::ITERATION
+    }
 }
 
 /// Every node type that a graph can use.

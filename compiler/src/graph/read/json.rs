@@ -165,6 +165,13 @@ impl<'a> Item<'a> {
         }
     }
 
+    pub fn whole_number(self) -> Result<f64> {
+        match self.number()? {
+            number if number.fract() == 0.0 => Ok(number),
+            number => Err(self.error(format!("`{}` takes a whole number, not {number}", self.key)).into()),
+        }
+    }
+
     pub fn list(self) -> Result<Vec<Item<'a>>> {
         let Json::List(items) = self.json else { return self.expected("a list") };
         Ok(items.iter().map(|json| Item { json, ..self }).collect())

@@ -10,7 +10,7 @@ use crate::Outputs;
 use crate::diagnostic::Diagnostic;
 use crate::graph::Result;
 use crate::graph::catalog::declaration::Socket;
-use crate::graph::catalog::{Form, NodeType, structural};
+use crate::graph::catalog::{Definition, NodeType};
 use crate::graph::document::{Global, GlobalKind, Graph, Node, SAMPLE_INDEX, SURFACE_DIRECTIONS, Source, Wire};
 use crate::graph::types::{Literal, SocketType};
 use crate::source::Span;
@@ -47,7 +47,9 @@ impl Reader<'_, '_> {
         if group.is_none() {
             self.choose_outputs(&scope, &mut outputs, body.span)?;
         }
-        Ok(Graph { name: name.to_owned(), order: sorted(&scope.nodes)?, nodes: scope.nodes, outputs })
+        let inputs = group.map_or(&[][..], |group| &self.groups[group].inputs);
+        let feeds = outputs.iter().map(|(name, _)| Socket::find(inputs, name, &[])).collect();
+        Ok(Graph { name: name.to_owned(), order: sorted(&scope.nodes)?, nodes: scope.nodes, outputs, feeds })
     }
 
     /// Adds the `node.socket` outputs that are asked for, and drops those that are not.
@@ -75,10 +77,7 @@ impl Reader<'_, '_> {
         let declared = &definition.node;
         let mut items = vec![None; declared.inputs.len()];
         for &item in &given.items {
-            if item.key == structural::ITERATION && matches!(definition.form, Form::Repeat(_)) {
-                return Err(item.key_error("a repeat gives its group's `iteration` by itself").into());
-            }
-            items[find_socket(declared, &declared.inputs, node, item.key, item.key_span, "input")?] = Some(item);
+            items[find_input(&definition, node, item.key, item.key_span)?] = Some(item);
         }
         let mut wires = Vec::with_capacity(items.len() + declared.reads.len());
         for (socket, item) in declared.inputs.iter().zip(items) {
@@ -92,7 +91,7 @@ impl Reader<'_, '_> {
 
     fn input(&mut self, scope: &Scope, node: &Node, socket: &Socket, item: Option<Item>) -> Result<Wire> {
         let constant = |literal| Ok(Wire { source: Source::Literal(literal), ty: socket.ty });
-        if !socket.when.holds(&node.choices) {
+        if !socket.when.holds(&node.choices) || self.document.definitions[node.definition].gives_itself(&socket.name) {
             return constant(socket.default.clone());
         }
         match (self.overrides.take(scope.name, node, socket, item)?, item, &socket.implicit) {
@@ -156,6 +155,14 @@ impl Reader<'_, '_> {
         check_conversion(globals[index].ty, ty, span).map_err(|it| it.within("the graph's input", name))?;
         Ok(Wire { source: Source::Global(index), ty })
     }
+}
+
+/// The input that a file or a caller gives a value for.
+pub fn find_input(definition: &Definition, node: &Node, name: &str, span: Span) -> Result<usize> {
+    if definition.gives_itself(name) {
+        return Err(Diagnostic::error(span, format!("a repeat gives its group's `{name}` by itself")).into());
+    }
+    find_socket(&definition.node, &definition.node.inputs, node, name, span, "input")
 }
 
 fn find_socket(ty: &NodeType, sockets: &[Socket], node: &Node, name: &str, span: Span, kind: &str) -> Result<usize> {

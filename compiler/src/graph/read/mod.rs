@@ -123,7 +123,10 @@ fn global(item: Item, kind: GlobalKind) -> Result<Global> {
     let ty = socket_type(&port)?;
     let fallback = (kind == GlobalKind::Parameter).then(|| Literal::zero(ty));
     let default = port.read_or("default", fallback, |item| item.literal(ty).map(Some))?;
-    let range = port.read_or("range", None, |item| item.pair().map(Some))?;
+    let range = port.read_or("range", None, |item| match item.pair()? {
+        [low, high] if low > high => Err(item.error(format!("a range rises, and {low} is above {high}")).into()),
+        range => Ok(Some(range)),
+    })?;
     Ok(Global { name: item.key.to_owned(), ty, kind, default, range })
 }
 

@@ -59,8 +59,9 @@ impl Reader<'_, '_> {
             }
             "index_switch" => {
                 let ty = switched(structural::INDEX_SWITCH_TYPE)?;
-                let items =
-                    options.read_or(structural::INDEX_SWITCH_ITEMS, 2.0, |it| within(it, [0.0, MAX_SOCKETS as f64]))?;
+                let items = options.read_or(structural::INDEX_SWITCH_ITEMS, 2.0, |item| {
+                    item.whole_number().and(within(item, [0.0, MAX_SOCKETS as f64]))
+                })?;
                 self.define(&format!("index_switch {ty:?} {items}"), |_| {
                     Ok(Definition { node: structural::index_switch(&[ty], items as usize), form: Form::IndexSwitch })
                 })
@@ -165,6 +166,7 @@ impl Reader<'_, '_> {
                 return Ok(truth.into());
             }
             OptionKind::Value { default, range } => {
+                item.filter(|_| default.ty == SocketType::Int).map(Item::whole_number).transpose()?;
                 item.zip(*range).map(|(item, range)| within(item, range)).transpose()?;
                 let literal = item.map_or(Ok(default.clone()), |item| item.literal(default.ty))?;
                 node.settings.push(Wire { source: Source::Literal(literal), ty: default.ty });

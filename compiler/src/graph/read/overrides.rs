@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use super::json::{Item, check_conversion, unknown};
+use super::json::{Item, check_conversion};
+use super::links::find_input;
 use crate::Options;
 use crate::diagnostic::Diagnostic;
 use crate::graph::catalog::declaration::Socket;
@@ -45,11 +46,8 @@ impl<'a> Overrides<'a> {
             let error = Diagnostic::unplaced(format!("{file}: cannot set `{name}`: there is no node `{owner}`"));
             return Err(error.note(format!("the nodes are: {}", listed(&paths))).suggest(owner, paths).into());
         };
-        let inputs = document.definitions[node.definition].node.inputs.iter();
-        let names = inputs.filter(|input| input.when.holds(&node.choices)).map(|input| input.name.as_str());
-        let mut error = unknown(node.span, "input", socket, names);
-        error.message.insert_str(0, &format!("cannot set `{name}`: "));
-        Err(error.into())
+        let found = find_input(&document.definitions[node.definition], node, socket, node.span);
+        found.map(drop).map_err(|it| it.within("cannot set", name))
     }
 }
 
