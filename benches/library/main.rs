@@ -1,6 +1,7 @@
 //! The costs around a kernel, and of each noise. `cargo bench --bench library -- NAME` runs one section.
 
 mod gradient;
+mod graphs;
 mod timing;
 
 use std::hint::black_box;
@@ -20,7 +21,7 @@ const MANDELBROT: &str = "
     }";
 
 fn main() {
-    let sections: [(&str, fn()); 8] = [
+    let sections: [(&str, fn()); 9] = [
         ("compile", compile),
         ("call", one_sample),
         ("layouts", layouts),
@@ -29,6 +30,7 @@ fn main() {
         ("stopping", stopping),
         ("noise", noises),
         ("gradient", gradient::run),
+        ("graphs", graphs::run),
     ];
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
     for (name, run) in sections.into_iter().filter(|(name, _)| filter.as_deref().is_none_or(|it| it == *name)) {
