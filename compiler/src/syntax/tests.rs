@@ -258,6 +258,6 @@ fn a_doubling_macro_is_refused() {
 fn every_prefix_of_a_shader_is_read_without_panicking() {
     let text = "#version 300 es\n#define F(a, b) (a \\\n+ b) /* é */\nstruct S { int a[2]; } s;\nlayout(std140) uniform B { S m; };\n\
         void f(in S[2] p) { switch (1) { case 0: do { s.a[F(0, 1)]++; } while (true); } }";
-    let clean = (0..=text.len()).filter(|&end| text.is_char_boundary(end) && errors(&text[..end]).is_empty());
-    assert_eq!(clean.last(), Some(text.len()));
+    let mut clean = (0..=text.len()).filter(|&end| text.is_char_boundary(end) && errors(&text[..end]).is_empty());
+    assert_eq!(clean.next_back(), Some(text.len()));
 }
