@@ -7,7 +7,7 @@ use crate::{assert_near, compile_with, eval, eval_with, graph, math, try_compile
 
 #[track_caller]
 fn assert_refused_with(text: &str, options: &Options, parts: &[&str]) {
-    let message = try_compile(text, options).err().expect("the graph is refused");
+    let message = try_compile(text, options).expect_err("the graph is refused");
     for part in parts.iter().chain(&["graph.json"]) {
         assert!(message.contains(part), "`{part}` is not in:\n{message}");
     }
