@@ -26,9 +26,14 @@ impl Program {
         }
     }
 
-    /// Writes its bytecode to a file.
+    /// Writes its bytecode to a file. If that fails, an earlier file of the name is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        fs::write(&path, self.to_bytes()).map_err(|cause| Error::Io { path: path.as_ref().into(), cause })
+        let path = path.as_ref();
+        let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
+        fs::write(&partial, self.to_bytes()).and_then(|()| fs::rename(&partial, path)).map_err(|cause| {
+            let _ = fs::remove_file(&partial);
+            Error::Io { path: path.into(), cause }
+        })
     }
 
     /// Verifies the contents of a `.bvm` file, which need not be trusted.

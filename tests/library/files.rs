@@ -57,3 +57,12 @@ fn refusals_name_the_file() {
     let refusal = message(Program::load_with(&[write(&folder, "whole.bvm", &bytes)], &gradient));
     assert!(refusal.ends_with("whole.bvm: this bytecode has no derivatives by `x`; compile it again from its source"));
 }
+
+#[test]
+fn a_save_that_fails_leaves_nothing_behind() {
+    let folder = TempDir::new().unwrap();
+    let taken = folder.path().join("orbit.bvm");
+    fs::create_dir(&taken).unwrap();
+    assert!(matches!(glsl(ORBIT).save(&taken), Err(Error::Io { path, .. }) if path == taken));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
