@@ -39,7 +39,8 @@ impl<'a> Reader<'a> {
     /// Reads something that may contain its own kind.
     pub fn nested<T: Wire>(&mut self) -> Decoded<Box<T>> {
         if self.depth == MAX_NESTING {
-            return Err(self.expected("blocks that nest no deeper than the limit"));
+            const { assert!(MAX_NESTING == 256) };
+            return Err(self.expected("blocks that nest no deeper than the limit of 256"));
         }
         self.depth += 1;
         let inner = self.boxed();
@@ -155,7 +156,12 @@ impl<T: Wire> Wire for Vec<T> {
     fn read(reader: &mut Reader) -> Decoded<Self> {
         let len = u32::read(reader)? as usize;
         reader.allocate(len.saturating_mul(size_of::<T>()))?;
-        (0..len).map(|_| reader.read()).collect()
+        // A vector that grew by doubling would take more than was counted.
+        let mut items = Vec::with_capacity(len.min(reader.bytes.len() - reader.offset));
+        for _ in 0..len {
+            items.push(reader.read()?);
+        }
+        Ok(items)
     }
 }
 
