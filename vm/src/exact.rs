@@ -61,8 +61,9 @@ pub(crate) fn to_signed(a: f32) -> i32 {
 
 #[inline(always)]
 pub(crate) fn to_unsigned(a: f32) -> u32 {
-    // `a as u32`, in a form that vectorises.
-    let positive = if a > 0.0 { a } else { 0.0 };
-    let high = if positive >= TWO_TO_THE_31 { to_signed(positive - TWO_TO_THE_31) } else { 0 };
-    if positive >= 2.0 * TWO_TO_THE_31 { u32::MAX } else { (to_signed(positive) | high) as u32 }
+    // `a as u32`, in a form that vectorises. Its choices are between integers: LLVM turns a choice between a float and
+    // zero into ARM's `fmaxnm`, which lets a signalling NaN through.
+    let high = if a >= TWO_TO_THE_31 { to_signed(a - TWO_TO_THE_31) } else { 0 };
+    let in_range = if a > 0.0 { (to_signed(a) | high).cast_unsigned() } else { 0 };
+    if a >= 2.0 * TWO_TO_THE_31 { u32::MAX } else { in_range }
 }
