@@ -56,8 +56,8 @@ impl Generator<'_> {
                 Statement::Store => self.store(),
                 Statement::Call => self.call(),
                 Statement::If if can_nest => self.branch(),
-                Statement::Loop if can_nest => self.repeat(self.rounds < 20 && self.work < WORK_BUDGET),
-                Statement::Breakable if can_nest => self.repeat(false),
+                Statement::Loop if can_nest => self.repeat(self.rounds < 20 && self.work < WORK_BUDGET, None),
+                Statement::Breakable if can_nest => self.repeat(false, None),
                 _ => self.arithmetic(),
             }
         }
@@ -120,7 +120,8 @@ impl Generator<'_> {
         self.push(InstKind::If(Box::new(If { condition, then, otherwise, results })));
     }
 
-    fn repeat(&mut self, is_continued: bool) {
+    /// With `restarts`, some round may have all its lanes continue that outer loop instead.
+    fn repeat(&mut self, is_continued: bool, restarts: Option<Label>) {
         let label = self.function.new_label();
         let (results, slots) = (slots(self.choices, self.style), slots(self.choices, self.style));
         let mut initial = self.fill(&slots, self.scope.len());
@@ -139,7 +140,7 @@ impl Generator<'_> {
         let outer_rounds = self.rounds;
         self.rounds *= if is_continued { MAX_ROUNDS as usize } else { 1 };
         self.loops.push(OpenLoop { label, results: results.clone(), carried: slots, counter });
-        let body = self.nested(from, |this| this.round(label, counter, from));
+        let body = self.nested(from, |this| this.round(label, counter, restarts, from));
         self.loops.pop();
         self.rounds = outer_rounds;
 
@@ -156,11 +157,28 @@ impl Generator<'_> {
         self.small(MAX_ROUNDS - 1, spread)
     }
 
-    fn round(&mut self, label: Label, counter: Option<Counter>, from: usize) -> (Exit, Vec<Value>) {
+    fn round(
+        &mut self,
+        label: Label,
+        counter: Option<Counter>,
+        restarts: Option<Label>,
+        from: usize,
+    ) -> (Exit, Vec<Value>) {
         if let Some(counter) = counter.filter(|counter| counter.tested_first) {
             self.break_when_done(label, counter);
         }
+        if let Some((outer, counter)) = restarts.zip(counter) {
+            let round = self.small(1, Spread::Uniform);
+            let condition = self.op(Op::IEq, &[counter.value, round]);
+            let then = self.block(self.scope.len(), Exit::Continue(outer), &[]);
+            self.push(InstKind::If(Box::new(If { condition, then, otherwise: Block::default(), results: Vec::new() })));
+        }
         self.statements();
+        // Two loops overlap in the machine code when the only way back to one is from inside the other.
+        if counter.is_some() && restarts.is_none() && self.rounds < 20 && self.choices.chance(10) {
+            self.repeat(true, Some(label));
+            return self.exit(Exit::Break(label), &[], from);
+        }
         let usual = if counter.is_some() { Exit::Continue(label) } else { Exit::Break(label) };
         let exit = if self.choices.chance(8) { self.far_exit() } else { usual };
         self.exit(exit, &[], from)

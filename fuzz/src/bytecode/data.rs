@@ -195,10 +195,16 @@ impl Generator<'_> {
         }
         let index = self.choices.recent(&affordable);
         let callee = &self.callees[index];
-        self.work += self.rounds * callee.work;
         let args = self.fill(&callee.params, self.scope.len());
-        let results = self.define_all(&callee.results);
-        self.push(InstKind::Call(Box::new(Call { function: FunctionId(index as u32), args, results })));
+        // The same call again may share the first one's results, unless it sees what was stored in between.
+        for is_again in [false, true].into_iter().take(if self.choices.chance(30) { 2 } else { 1 }) {
+            if is_again {
+                (0..self.choices.below(4)).for_each(|_| self.store());
+            }
+            self.work += self.rounds * callee.work;
+            let (function, results) = (FunctionId(index as u32), self.define_all(&callee.results));
+            self.push(InstKind::Call(Box::new(Call { function, args: args.clone(), results })));
+        }
     }
 
     /// A value for each slot. A checksum covers the scope from position `from` on.
