@@ -23,7 +23,7 @@ pub fn check_source(source: Source, samples: &Samples) -> Result<usize, Fault> {
 
 #[test]
 fn programs_that_once_failed_pass() {
-    let samples = Samples { count: 300, ..Samples::default() };
+    let samples = crate::patient_samples(300);
     for path in files("cases") {
         let outcome = if path.extension().is_some_and(|extension| extension == "bvmt") {
             Case::from(Program::load(&path).unwrap().module().clone()).check(&samples, false).map(|it| it.samples)
@@ -55,8 +55,7 @@ fn stored_bytecode_has_the_same_hashes_on_every_tier() {
 #[test]
 fn stored_bytecode_is_the_same_in_every_build_of_the_interpreter() {
     for path in files("stored") {
-        let outcome =
-            check_tiers(Program::load(&path).unwrap().module(), None, &Samples { count: 4, ..Samples::default() });
+        let outcome = check_tiers(Program::load(&path).unwrap().module(), None, &crate::patient_samples(4));
         assert!(outcome.unwrap_or_else(|fault| panic!("{}: {fault}", path.display())) > 0);
     }
 }

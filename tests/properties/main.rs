@@ -3,3 +3,8 @@
 mod catching;
 mod files;
 mod random;
+
+/// For programs that are known to end, so that a slow or emulated machine is not taken for an endless loop.
+fn patient_samples(count: usize) -> bvm_fuzz::Samples {
+    bvm_fuzz::Samples { count, patience: std::time::Duration::from_secs(300), ..Default::default() }
+}

@@ -12,18 +12,27 @@ fn config(cases: u32) -> ProptestConfig {
     proptest::test_runner::contextualize_config(seeded)
 }
 
-fn tape() -> impl Strategy<Value = Vec<u32>> {
-    vec(any::<u32>(), 0..2500)
+/// A failure shows the program itself, so its thousands of choices are not printed.
+struct Tape(Vec<u32>);
+
+impl std::fmt::Debug for Tape {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} choices", self.0.len())
+    }
+}
+
+fn tape() -> impl Strategy<Value = Tape> {
+    vec(any::<u32>(), 0..2500).prop_map(Tape)
 }
 
 /// Favours no sample, one, and counts around a whole vector, batch or tile.
 fn samples() -> impl Strategy<Value = Samples> {
     let count = prop_oneof![0..=3_usize, 4..=140_usize, 250..=260_usize];
-    (count, any::<u64>()).prop_map(|(count, seed)| Samples { count, seed, ..Samples::default() })
+    (count, any::<u64>()).prop_map(|(count, seed)| Samples { seed, ..crate::patient_samples(count) })
 }
 
-fn check(language: Language, tape: Vec<u32>, samples: &Samples) -> Result<(), TestCaseError> {
-    let case = Case::generate(language, &mut Choices::from_tape(tape));
+fn check(language: Language, tape: Tape, samples: &Samples) -> Result<(), TestCaseError> {
+    let case = Case::generate(language, &mut Choices::from_tape(tape.0));
     let fail = |fault| TestCaseError::fail(format!("{fault}\ndifferentiated by {:?}\n{}", case.wrt(), case.text()));
     let checked = case.check(samples, false).map_err(fail)?;
     prop_assert!(checked.samples >= samples.count, "the program took too long:\n{}", case.text());
@@ -58,7 +67,7 @@ proptest! {
 
     #[test]
     fn order_threads_and_a_change_of_tier_change_nothing(tape in tape(), samples in samples()) {
-        let module = generate_bytecode(&mut Choices::from_tape(tape));
+        let module = generate_bytecode(&mut Choices::from_tape(tape.0));
         check_large_call(&module, &samples).map_err(|fault| TestCaseError::fail(format!("{fault}\n{module}")))?;
     }
 
