@@ -37,7 +37,7 @@ pub fn mutate(
     seed: u32,
     fresh: impl Fn(&mut Choices) -> Vec<u8>,
 ) -> usize {
-    let bytes = (seed % FRESH_EVERY == 0).then(|| fresh(&mut Choices::from_seed(seed.into())));
+    let bytes = seed.is_multiple_of(FRESH_EVERY).then(|| fresh(&mut Choices::from_seed(seed.into())));
     match bytes.filter(|bytes| bytes.len() <= max_size) {
         Some(bytes) => {
             data[..bytes.len()].copy_from_slice(&bytes);
