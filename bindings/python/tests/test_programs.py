@@ -139,10 +139,12 @@ def test_a_timeout_and_ctrl_c_stop_an_endless_call():
     program = bvm.compile(ENDLESS)
     with pytest.raises(TimeoutError):
         program.eval({"x": 1}, timeout=0.05)
+    # A background job starts with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can only run if the call has released the GIL.
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        program(x=np.ones(5000))
+        program.eval({"x": np.ones(5000)}, timeout=60)
     assert program(x=0) == 1
 
 
