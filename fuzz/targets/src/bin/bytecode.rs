@@ -21,5 +21,5 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| { mutat
 fn fresh(choices: &mut Choices) -> Vec<u8> {
     let module = generate_bytecode(choices);
     let body = module.to_bytes().split_off(Verified::with_header(&[]).len());
-    if body.len() % 3 == 0 { module.to_string().into_bytes() } else { body }
+    if body.len().is_multiple_of(3) { module.to_string().into_bytes() } else { body }
 }
