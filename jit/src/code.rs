@@ -50,16 +50,15 @@ impl Code {
 
         let frames_start = image.layout.statics_bytes.next_multiple_of(align_of::<Column>());
         let arrays_start = frames_start + image.frames_bytes;
-        let slots = |ports| Port::slot_types(ports).count();
         Ok(Code {
             pages,
             constants,
             prologue: image.routines[module.functions.len()].start,
             body: image.routines[module.functions.len() - 1].start,
             batch: image.batch,
-            inputs: slots(&module.inputs),
-            outputs: slots(&module.outputs),
-            parameters: slots(&module.parameters),
+            inputs: Port::slot_count(&module.inputs),
+            outputs: Port::slot_count(&module.outputs),
+            parameters: Port::slot_count(&module.parameters),
             textures: module.textures.len(),
             parameters_start: image.layout.parameters.offset as usize,
             frames_start,

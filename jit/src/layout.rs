@@ -96,7 +96,7 @@ impl Layout {
         let parameters = TEXTURE_TABLE.plus(4 * TEXTURE_ENTRY_WORDS * module.textures.len() as u32);
         let mut layout = Layout {
             parameters,
-            statics_bytes: parameters.offset as usize + 4 * Port::slot_types(&module.parameters).count(),
+            statics_bytes: parameters.offset as usize + 4 * Port::slot_count(&module.parameters),
             arrays_bytes: 0,
             constants: Vec::new(),
             arrays: Vec::new(),
