@@ -133,16 +133,9 @@ impl Texture {
     pub fn new(kind: TextureKind, size: [u32; 3], texels: Texels, sampler: Sampler) -> Result<Texture, TextureError> {
         check(kind, size, texels)?;
         let format = Format::of(texels, sampler.srgb);
-        let mut sizes = vec![size];
-        if sampler.mipmap.is_some() {
-            sizes.extend(std::iter::successors(level::halved(kind, size), |&size| level::halved(kind, size)));
-        }
-
-        let mut words = vec![format.code(), sampler.filter as u32, sampler.mipmap.unwrap_or(Filter::Nearest) as u32];
-        words.extend(sampler.wrap.map(|wrap| wrap as u32).into_iter().chain(size).chain([sizes.len() as u32 - 1]));
-        words.resize(LEVEL_STARTS + MAX_LEVELS, 0);
-        words.extend(format.table().iter().map(|linear| linear.to_bits()));
-
+        let smaller = |&size: &[u32; 3]| sampler.mipmap.and_then(|_| level::halved(kind, size));
+        let sizes: Vec<[u32; 3]> = std::iter::successors(Some(size), smaller).collect();
+        let mut words = header(&format, sampler, &sizes);
         let mut level = Level { format: &format, size, words: format::words(texels, sampler.srgb) };
         words.reserve_exact(sizes.iter().map(|&size| level::stored_texels(kind, size) * format.texel_words()).sum());
         for (number, &size) in sizes.iter().enumerate() {
@@ -178,6 +171,17 @@ impl fmt::Debug for Texture {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Texture").field("kind", &self.kind).field("size", &self.size).finish_non_exhaustive()
     }
+}
+
+/// The words before the first level, with room for where each starts.
+fn header(format: &Format, sampler: Sampler, sizes: &[[u32; 3]]) -> Vec<u32> {
+    let mut words = vec![format.code(), sampler.filter as u32, sampler.mipmap.unwrap_or(Filter::Nearest) as u32];
+    words.extend(sampler.wrap.map(|wrap| wrap as u32));
+    words.extend(sizes[0]);
+    words.push(sizes.len() as u32 - 1);
+    words.resize(LEVEL_STARTS + MAX_LEVELS, 0);
+    words.extend(format.table().iter().map(|linear| linear.to_bits()));
+    words
 }
 
 fn check(kind: TextureKind, size: [u32; 3], texels: Texels) -> Result<(), TextureError> {
