@@ -6,28 +6,9 @@ use smallvec::SmallVec;
 /// One flag for each item of a list.
 pub type Mask = SmallVec<[bool; 16]>;
 
-/// The blocks directly inside an instruction.
-#[inline]
-pub fn blocks_mut(kind: &mut InstKind) -> impl Iterator<Item = &mut Block> {
-    let blocks = match kind {
-        InstKind::If(branch) => [Some(&mut branch.then), Some(&mut branch.otherwise)],
-        InstKind::Loop(repeat) => [Some(&mut repeat.body), None],
-        _ => [None, None],
-    };
-    blocks.into_iter().flatten()
-}
-
-/// Visits a block and every block nested in it, outer ones first.
-pub fn walk_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
-    visit(block);
-    for inst in &mut block.insts {
-        blocks_mut(&mut inst.kind).for_each(|inner| walk_mut(inner, visit));
-    }
-}
-
 /// Visits every instruction of a block, and of the blocks nested in it.
 pub fn for_each_inst_mut(block: &mut Block, mut visit: impl FnMut(&mut Inst)) {
-    walk_mut(block, &mut |block| block.insts.iter_mut().for_each(&mut visit));
+    block.walk_mut(&mut |block| block.insts.iter_mut().for_each(&mut visit));
 }
 
 pub fn for_each_call_mut(block: &mut Block, mut visit: impl FnMut(&mut Call)) {

@@ -20,7 +20,6 @@ use hashbrown::{HashMap, HashSet, HashTable};
 use smallvec::SmallVec;
 
 use crate::Unit;
-use crate::edit::walk_mut;
 use call::CallKey;
 use control::{Construct, Preheader};
 pub use tail::height;
@@ -142,7 +141,7 @@ impl Builder {
         let mut body = Block { insts: std::mem::take(&mut self.insts), exit, operands };
         if self.has_bare_return {
             let zeros = self.zeros(&results);
-            walk_mut(&mut body, &mut |block| {
+            body.walk_mut(&mut |block| {
                 if block.exit == Exit::Return && block.operands.is_empty() {
                     block.operands.clone_from(&zeros);
                 }

@@ -4,7 +4,7 @@ use bvm_vm::{Exit, Expr, FunctionId, Inst, InstKind, Module, Port, Role, SiteId,
 
 use crate::Outputs;
 use crate::diagnostic::Diagnostic;
-use crate::edit::{for_each_inst_mut, retain_positions, walk_mut};
+use crate::edit::{for_each_inst_mut, retain_positions};
 
 /// The slots of each port of a list.
 pub fn slot_ranges(ports: &[Port]) -> Vec<std::ops::Range<usize>> {
@@ -29,7 +29,7 @@ pub fn select_outputs(module: &mut Module, entry: FunctionId, wanted: &Outputs) 
     module.outputs = chosen.iter().map(|&port| ports[port].clone()).collect();
     let entry = &mut module.functions[entry.index()];
     entry.results = Port::slot_types(&module.outputs).collect();
-    walk_mut(&mut entry.body, &mut |block| {
+    entry.body.walk_mut(&mut |block| {
         if block.exit == Exit::Return {
             block.operands = slots.iter().map(|&slot| block.operands[slot]).collect();
         }

@@ -7,7 +7,6 @@ use super::cost;
 use super::inline::repeats;
 use crate::Unit;
 use crate::builder::height;
-use crate::edit::blocks_mut;
 use crate::unit::Effect;
 
 pub fn run(unit: &mut Unit) {
@@ -69,7 +68,7 @@ impl Sinker<'_> {
                 };
                 self.places.push(Place { parent, depth, kind, insts: Vec::new() });
             }
-            blocks_mut(&mut inst.kind).zip(first..).for_each(|(inner, place)| self.take_apart(inner, place));
+            inst.kind.blocks_mut().zip(first..).for_each(|(inner, place)| self.take_apart(inner, place));
             self.places[parent].insts.push((inst, first));
         }
     }
@@ -78,7 +77,7 @@ impl Sinker<'_> {
         let pieces = std::mem::take(&mut self.places[place].insts);
         let mut insts = Vec::with_capacity(pieces.len());
         for (mut inst, first) in pieces.into_iter().rev() {
-            for (inner, place) in blocks_mut(&mut inst.kind).zip(first..) {
+            for (inner, place) in inst.kind.blocks_mut().zip(first..) {
                 inner.insts = self.put_together(place);
                 if self.places[place].kind == PlaceKind::EmptySide && !is_worth_a_branch(&inner.insts) {
                     insts.append(&mut inner.insts);

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bvm_vm::{Block, Exit, Expr, Function, Inst, InstKind, Module, Port, SiteId, Type, Value, Verified, verify};
 
-use super::tidy::{rename, tidy, walk_mut};
+use super::tidy::{rename, tidy};
 
 /// The smallest module found by `deadline` for which `fails` holds. Candidates may loop for ever, so `fails` must limit
 /// their time.
@@ -60,7 +60,7 @@ fn without_output(module: &Module, output: usize) -> Module {
     let slots = first..first + module.outputs.remove(output).width();
     let entry = module.functions.last_mut().expect("a module has an entry");
     entry.results.drain(slots.clone());
-    walk_mut(&mut entry.body, &mut |block| {
+    entry.body.walk_mut(&mut |block| {
         if block.exit == Exit::Return {
             block.operands.drain(slots.clone());
         }
@@ -169,7 +169,7 @@ fn replace(function: &Function, kind: &InstKind, edit: Edit) -> Option<Replaceme
 impl Replacement {
     fn apply(self, function: &mut Function, block_number: usize, index: usize) {
         let (mut pending, mut number) = (Some(self.block), 0);
-        walk_mut(&mut function.body, &mut |block| {
+        function.body.walk_mut(&mut |block| {
             if let Some(new) = pending.take_if(|_| number == block_number) {
                 let end = if new.exit == Exit::Yield { index + 1 } else { block.insts.len() };
                 block.insts.splice(index..end, new.insts);

@@ -1,6 +1,6 @@
 //! Clears away what an edit has left unused. The compiler's own passes are under test, so they cannot do this.
 
-use bvm_vm::{Block, Exit, Expr, Function, InstKind, Module, Value};
+use bvm_vm::{Exit, Expr, Function, InstKind, Module, Value};
 
 pub(super) fn tidy(module: &mut Module) {
     for function in &mut module.functions {
@@ -9,7 +9,7 @@ pub(super) fn tidy(module: &mut Module) {
     remove_uncalled(module);
     let mut has_arrays = false;
     for function in &mut module.functions {
-        walk_mut(&mut function.body, &mut |block| {
+        function.body.walk_mut(&mut |block| {
             for inst in &mut block.insts {
                 inst.site = bvm_vm::SiteId::NONE;
                 has_arrays |= matches!(inst.kind, InstKind::Store { .. } | InstKind::Define(_, Expr::Load(..)));
@@ -20,24 +20,10 @@ pub(super) fn tidy(module: &mut Module) {
     module.arrays.retain(|_| has_arrays);
 }
 
-/// Visits blocks in the order of [`Block::walk`].
-pub(super) fn walk_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
-    visit(block);
-    for inst in &mut block.insts {
-        match &mut inst.kind {
-            InstKind::If(branch) => {
-                [&mut branch.then, &mut branch.otherwise].into_iter().for_each(|side| walk_mut(side, visit))
-            }
-            InstKind::Loop(repeat) => walk_mut(&mut repeat.body, visit),
-            _ => {}
-        }
-    }
-}
-
 /// Changes every operand in a function.
 pub(super) fn rename(function: &mut Function, new: impl Fn(Value) -> Value) {
     let all = |values: &mut [Value]| values.iter_mut().for_each(|value| *value = new(*value));
-    walk_mut(&mut function.body, &mut |block| {
+    function.body.walk_mut(&mut |block| {
         all(&mut block.operands);
         for inst in &mut block.insts {
             match &mut inst.kind {
@@ -64,7 +50,7 @@ fn remove_unread(function: &mut Function) -> bool {
             values.iter().zip(targets).filter(|(_, target)| is_read[target.index()]).map(|(value, _)| *value).collect();
     };
     let mut changed = false;
-    walk_mut(&mut function.body, &mut |block| {
+    function.body.walk_mut(&mut |block| {
         let mut is_kept = |value: &Value| {
             changed |= !is_read[value.index()];
             is_read[value.index()]
@@ -80,7 +66,7 @@ fn remove_unread(function: &mut Function) -> bool {
                     branch.results.retain(&mut is_kept);
                 }
                 InstKind::Loop(repeat) => {
-                    walk_mut(&mut repeat.body, &mut |inner| match inner.exit {
+                    repeat.body.walk_mut(&mut |inner| match inner.exit {
                         Exit::Break(label) if label == repeat.label => keep(&mut inner.operands, &repeat.results),
                         Exit::Continue(label) if label == repeat.label => keep(&mut inner.operands, &repeat.carried),
                         _ => {}
@@ -115,7 +101,7 @@ fn remove_uncalled(module: &mut Module) {
 }
 
 fn for_each_callee(function: &mut Function, mut visit: impl FnMut(&mut u32)) {
-    walk_mut(&mut function.body, &mut |block| {
+    function.body.walk_mut(&mut |block| {
         for inst in &mut block.insts {
             if let InstKind::Call(call) = &mut inst.kind {
                 visit(&mut call.function.0);

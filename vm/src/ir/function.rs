@@ -60,6 +60,14 @@ impl Block {
             inst.kind.blocks().for_each(|inner| inner.walk(visit));
         }
     }
+
+    /// As [`Block::walk`]. The blocks that `visit` puts inside one are visited too.
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Block)) {
+        visit(self);
+        for inst in &mut self.insts {
+            inst.kind.blocks_mut().for_each(|inner| inner.walk_mut(visit));
+        }
+    }
 }
 
 /// How a block ends. An exit may leave any number of the constructs around it.
@@ -138,6 +146,17 @@ impl InstKind {
         let blocks = match self {
             InstKind::If(branch) => [Some(&branch.then), Some(&branch.otherwise)],
             InstKind::Loop(repeat) => [Some(&repeat.body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    /// As [`InstKind::blocks`].
+    #[inline]
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        let blocks = match self {
+            InstKind::If(branch) => [Some(&mut branch.then), Some(&mut branch.otherwise)],
+            InstKind::Loop(repeat) => [Some(&mut repeat.body), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()
