@@ -2,6 +2,7 @@
 //!
 //! `BVM_SWEEP_STRIDE` is the step between the bit patterns that are tried; 1 tries every float.
 
+use std::cmp::max_by;
 use std::f64::consts::{FRAC_PI_2, LN_2};
 
 use crate::{call, eval, run, scrambled};
@@ -38,11 +39,12 @@ fn ulps(got: f32, exact: f64) -> f64 {
 
 fn sweep(name: &str, limit: f32, bound: f64, error: impl Fn(f32, f64) -> f64) {
     let mut call = call("", ["float"; 2], &format!("y = {name}(x)"));
-    let (mut inputs, mut worst) = (floats(limit).peekable(), (0.0, 0.0));
+    let (mut inputs, mut worst) = (floats(limit).peekable(), (0.0_f64, 0.0));
     while inputs.peek().is_some() {
         let batch: Vec<f32> = inputs.by_ref().take(1 << 16).collect();
         let errors = run(&mut call, &batch).into_iter().zip(batch).map(|(y, x)| (error(y, x.into()), x));
-        worst = errors.fold(worst, |worst, next| if next.0 <= worst.0 { worst } else { next });
+        // In this order a NaN is the largest error.
+        worst = errors.fold(worst, |worst, next| max_by(worst, next, |a, b| a.0.total_cmp(&b.0)));
         assert!(worst.0 <= bound, "{name}({:e}) is off by {}", worst.1, worst.0);
     }
     println!("{name} up to {limit:e}: {:.3e} at {:e}", worst.0, worst.1);

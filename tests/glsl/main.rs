@@ -12,7 +12,7 @@ mod linking;
 mod rounding;
 mod versions;
 
-use bvm::{Element, Frame, Input, Options, Output, Program, Source, Tier};
+use bvm::{Element, Frame, Input, Isa, Options, Output, Program, Source, Tier};
 
 fn compile(files: &[(&str, &str)], options: &Options) -> Result<Program, String> {
     let sources: Vec<_> = files.iter().map(|&(name, text)| Source::new(name, text)).collect();
@@ -47,7 +47,8 @@ fn check(source: &str, model: impl Fn(i32) -> i32) {
     for optimize in [false, true] {
         let program = compile(&[("test.glsl", &text)], &Options { optimize, ..Options::default() });
         let program = program.unwrap_or_else(|error| panic!("{error}"));
-        for program in [program.with_tier(Tier::Interpreter).unwrap()].into_iter().chain(program.with_tier(Tier::Jit)) {
+        let jit = (!Isa::available().is_empty()).then_some(Tier::Jit);
+        for program in jit.into_iter().chain([Tier::Interpreter]).map(|tier| program.with_tier(tier).unwrap()) {
             assert_eq!(eval::<_, i32>(&program, &ks), wanted, "{:?}, optimised: {optimize}", program.tier());
         }
     }
