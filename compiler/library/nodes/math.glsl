@@ -195,11 +195,12 @@ float node_clamp(const int type, float value, float low, float high) {
     return type == CLAMP_MINMAX ? min(max(value, low), high) : clamp_between(value, low, high);
 }
 
+const int MAPPED_FLOAT = 0;
 const int RANGE_STEPPED = 1, RANGE_SMOOTHSTEP = 2, RANGE_SMOOTHERSTEP = 3;
 
 #pragma inline
-precise float map_range(const bool clamped, const int interpolation, float value, float from_min, float from_max,
-                        float to_min, float to_max, float steps) {
+precise genType map_range(const bool clamped, const int interpolation, genType value, genType from_min,
+                          genType from_max, genType to_min, genType to_max, genType steps) {
     float t = safe_divide(value - from_min, from_max - from_min), s = saturate(t);
     if (interpolation == RANGE_STEPPED) t = safe_divide(floor(t * (steps + 1.0)), steps);
     if (interpolation == RANGE_SMOOTHSTEP) t = (3.0 - 2.0 * s) * (s * s);
@@ -229,12 +230,13 @@ precise float map_range(const bool clamped, const int interpolation, float value
 #pragma inline
 float node_map_range(const int type, const bool clamped, const int interpolation,
                      float value, float from_min, float from_max, float to_min, float to_max, float steps,
-                     vec3 v, vec3 a, vec3 b, vec3 c, vec3 d, vec3 n, out vec3 vector) {
+                     vec3 values, vec3 from_mins, vec3 from_maxes, vec3 to_mins, vec3 to_maxes, vec3 step_counts,
+                     out vec3 vector) {
     vector = vec3(0.0);
-    if (type == 0) return map_range(clamped, interpolation, value, from_min, from_max, to_min, to_max, steps);
-    vector.x = map_range(clamped, interpolation, v.x, a.x, b.x, c.x, d.x, n.x);
-    vector.y = map_range(clamped, interpolation, v.y, a.y, b.y, c.y, d.y, n.y);
-    vector.z = map_range(clamped, interpolation, v.z, a.z, b.z, c.z, d.z, n.z);
+    if (type == MAPPED_FLOAT) {
+        return map_range(clamped, interpolation, value, from_min, from_max, to_min, to_max, steps);
+    }
+    vector = map_range(clamped, interpolation, values, from_mins, from_maxes, to_mins, to_maxes, step_counts);
     return 0.0;
 }
 

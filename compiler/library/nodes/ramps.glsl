@@ -1,4 +1,4 @@
-// Ramps and curves. Their data is in the constant table, as graph/ramp.rs and graph/curve.rs lay it out.
+// Ramps and curves. Their data is in the constant table, as `graph/read/{ramp,curve}.rs` lay it out.
 
 const int RAMP_LINEAR = 0, RAMP_EASE = 1, RAMP_CARDINAL = 2, RAMP_B_SPLINE = 3, RAMP_CONSTANT = 4;
 const int HUE_NEAR = 0, HUE_FAR = 1, HUE_CLOCKWISE = 2;

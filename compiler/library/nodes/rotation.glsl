@@ -148,7 +148,7 @@ Rotation node_rotate_rotation(const int space, Rotation q, Rotation by) {
     return space == SPACE_GLOBAL ? rotation_product(by, q) : rotation_product(q, by);
 }
 
-const int TURN_AXIS_ANGLE = 0, TURN_EULER_XYZ = 4;
+const int TURN_AXIS_ANGLE = 0, TURN_X_AXIS = 1, TURN_Y_AXIS = 2, TURN_EULER_XYZ = 4;
 
 /// Applies a rotation to Euler angles.
 /// @option rotation_type: axis_angle euler = euler
@@ -184,8 +184,8 @@ vec3 node_vector_rotate(const int type, const bool inverted, vec3 vector, vec3 c
     if (inverted) angle = -angle;
     if (type == TURN_AXIS_ANGLE) v = matrix_of_rotation(rotation_about(unit(axis), angle)) * v;
     else if (type == TURN_EULER_XYZ) v = inverted ? v * matrix_of_euler(euler) : matrix_of_euler(euler) * v;
-    else if (type == 1) v.yz = turned_in_plane(v.yz, angle);
-    else if (type == 2) v.zx = turned_in_plane(v.zx, angle);
+    else if (type == TURN_X_AXIS) v.yz = turned_in_plane(v.yz, angle);
+    else if (type == TURN_Y_AXIS) v.zx = turned_in_plane(v.zx, angle);
     else v.xy = turned_in_plane(v.xy, angle);
     return center + v;
 }
