@@ -97,10 +97,15 @@ pub struct RunArgs {
 impl RunArgs {
     /// How many threads to evaluate on.
     pub fn threads(&self) -> usize {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // Far more threads than cores would only exhaust memory.
-        self.threads.map_or(cores, |threads| threads.get().min(cores.max(64)))
+        thread_count(self.threads)
     }
+}
+
+/// The number that `--threads` stands for.
+pub fn thread_count(given: Option<NonZeroUsize>) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // Far more threads than cores would only exhaust memory.
+    given.map_or(cores, |threads| threads.get().min(cores.max(64)))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -3,11 +3,16 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use crate::shrink::shrink_tape;
-use crate::{Case, Choices, Coverage, Fault, Language, Samples, shrink_module};
+use crate::{Case, Checked, Choices, Coverage, Fault, Language, Samples, shrink_module};
 
 /// One case in this many gets the slower oracles too.
 const THOROUGH_EVERY: u64 = 61;
+
+/// Threads wait for each other after so many cases each. A few cases take far longer than most.
+const CASES_PER_THREAD: usize = 64;
 
 /// Shrinking stops with the best case so far after this long.
 const SHRINK_TIME: Duration = Duration::from_secs(30);
@@ -27,7 +32,7 @@ pub enum Budget {
 /// A run of the fuzzer.
 #[derive(Clone, Debug)]
 pub struct Campaign {
-    /// The same seed gives the same cases.
+    /// The same seed gives the same cases, on any number of threads.
     pub seed: u64,
     /// When to stop.
     pub budget: Budget,
@@ -71,66 +76,90 @@ impl Campaign {
         Campaign { seed, budget, languages: [&[Language::Bytecode; 5][..], &Language::ALL].concat() }
     }
 
-    /// Runs it, and calls `progress` before each case, and once with a failure before that is shrunk.
+    /// Runs it on the current rayon pool. It calls `progress` as it goes, and with a failure before shrinking it.
     pub fn run(&self, mut progress: impl FnMut(&Summary)) -> Summary {
-        let (started, mut seeds) = (Instant::now(), fastrand::Rng::with_seed(self.seed));
+        let (started, mut trials) = (Instant::now(), self.trials());
+        let has_time = || !matches!(self.budget, Budget::Time(time) if started.elapsed() >= time);
         let mut summary = Summary { cases: Language::ALL.map(|language| (language, 0)).into(), ..Summary::default() };
-        for (number, &language) in (0..).zip(self.languages.iter().cycle()) {
-            summary.elapsed = started.elapsed();
-            match self.budget {
-                Budget::Cases(cases) if number >= cases => break,
-                Budget::Time(time) if summary.elapsed >= time => break,
-                _ => progress(&summary),
+        loop {
+            let batch: Vec<Trial> = trials.by_ref().take(CASES_PER_THREAD * rayon::current_num_threads()).collect();
+            if batch.is_empty() || !has_time() {
+                return summary;
             }
-            let mut choices = Choices::from_seed(seeds.u64(..));
-            let samples = Samples { count: seeds.usize(1..=160), seed: seeds.u64(..1000), ..Samples::default() };
-            let (case, thorough) = (Case::generate(language, &mut choices), number % THOROUGH_EVERY == 0);
-            match case.check(&samples, thorough) {
-                Ok(checked) => {
-                    summary.cases[language as usize].1 += 1;
-                    summary.samples += checked.samples as u64;
-                    summary.coverage.add(&checked.module);
-                }
-                Err(fault) => {
-                    let shrinking = Shrinking { number, samples, thorough, fault };
-                    summary.failure = Some(shrinking.failure(&case, shrinking.fault.clone(), &shrinking.samples));
-                    progress(&summary);
-                    summary.failure = Some(shrinking.run(case, choices));
-                    break;
+            progress(&summary);
+            let outcomes: Vec<_> = batch.par_iter().map(|trial| has_time().then(|| trial.check())).collect();
+            summary.elapsed = started.elapsed();
+            for (trial, outcome) in batch.into_iter().zip(outcomes) {
+                match outcome {
+                    Some(Ok(checked)) => summary.add(trial.language, &checked),
+                    Some(Err(fault)) => {
+                        summary.failure = Some(trial.unshrunk(fault.clone()));
+                        progress(&summary);
+                        return Summary { failure: Some(trial.shrunk(fault)), ..summary };
+                    }
+                    None => {}
                 }
             }
         }
-        summary
+    }
+
+    fn trials(&self) -> impl Iterator<Item = Trial> {
+        let count = if let Budget::Cases(cases) = self.budget { cases } else { u64::MAX };
+        let mut seeds = fastrand::Rng::with_seed(self.seed);
+        (0..count).zip(self.languages.iter().cycle()).map(move |(number, &language)| Trial {
+            number,
+            language,
+            seed: seeds.u64(..),
+            samples: Samples { count: seeds.usize(1..=160), seed: seeds.u64(..1000), ..Samples::default() },
+            thorough: number % THOROUGH_EVERY == 0,
+        })
     }
 }
 
-/// A failure on its way to being small.
-struct Shrinking {
+/// One case of a campaign, and how it is checked.
+struct Trial {
     number: u64,
+    language: Language,
+    seed: u64,
     samples: Samples,
     thorough: bool,
-    fault: Fault,
 }
 
-impl Shrinking {
-    fn run(mut self, case: Case, choices: Choices) -> Failure {
-        let (language, deadline) = (case.language(), Instant::now() + SHRINK_TIME);
-        self.thorough &= self.reproduce(&case, &self.samples, false).is_none();
-        let hasty = Samples { patience: SHRINK_PATIENCE, ..self.samples.clone() };
-        let fails = |case: Case| self.reproduce(&case, &hasty, self.thorough).is_some();
-        let small = match case.bytecode() {
-            Some(module) => shrink_module(module.clone(), deadline, |module| fails(module.clone().into())).into(),
-            None => Case::generate(
-                language,
-                &mut shrink_tape(choices, deadline, |choices| fails(Case::generate(language, choices))),
-            ),
-        };
+impl Trial {
+    fn case(&self) -> Case {
+        Case::generate(self.language, &mut Choices::from_seed(self.seed))
+    }
 
-        let replay = |samples| Some(self.failure(&small, self.reproduce(&small, samples, self.thorough)?, samples));
+    fn check(&self) -> Result<Checked, Fault> {
+        self.case().check(&self.samples, self.thorough)
+    }
+
+    fn unshrunk(&self, fault: Fault) -> Failure {
+        self.failure(&self.case(), fault, &self.samples)
+    }
+
+    fn shrunk(&self, fault: Fault) -> Failure {
+        let reproduce = |case: &Case, samples: &Samples, thorough| {
+            case.check(samples, thorough).err().filter(|other| other.kind == fault.kind)
+        };
+        let thorough = self.thorough && reproduce(&self.case(), &self.samples, false).is_none();
+        let hasty = Samples { patience: SHRINK_PATIENCE, ..self.samples.clone() };
+        let small = self.smallest(|case| reproduce(&case, &hasty, thorough).is_some());
+        let replay = |samples| Some(self.failure(&small, reproduce(&small, samples, thorough)?, samples));
         [&Samples::default(), &self.samples]
             .into_iter()
             .find_map(replay)
-            .unwrap_or_else(|| self.failure(&case, self.fault.clone(), &self.samples))
+            .unwrap_or_else(|| self.unshrunk(fault.clone()))
+    }
+
+    /// The smallest case found that still `fails`.
+    fn smallest(&self, fails: impl Fn(Case) -> bool) -> Case {
+        let (mut choices, deadline) = (Choices::from_seed(self.seed), Instant::now() + SHRINK_TIME);
+        let generate = |choices: &mut Choices| Case::generate(self.language, choices);
+        match generate(&mut choices).bytecode() {
+            Some(module) => shrink_module(module.clone(), deadline, |module| fails(module.clone().into())).into(),
+            None => generate(&mut shrink_tape(choices, deadline, |choices| fails(generate(choices)))),
+        }
     }
 
     fn failure(&self, case: &Case, fault: Fault, samples: &Samples) -> Failure {
@@ -138,11 +167,15 @@ impl Shrinking {
         if samples.count != Samples::default().count {
             arguments.extend([format!("--samples={}", samples.count), format!("--seed={}", samples.seed)]);
         }
-        Failure { case: self.number, fault, language: case.language(), text: case.text(), arguments }
+        Failure { case: self.number, fault, language: self.language, text: case.text(), arguments }
     }
+}
 
-    fn reproduce(&self, case: &Case, samples: &Samples, thorough: bool) -> Option<Fault> {
-        case.check(samples, thorough).err().filter(|fault| fault.kind == self.fault.kind)
+impl Summary {
+    fn add(&mut self, language: Language, checked: &Checked) {
+        self.cases[language as usize].1 += 1;
+        self.samples += checked.samples as u64;
+        self.coverage.add(&checked.module);
     }
 }
 
@@ -158,5 +191,32 @@ impl Display for Summary {
             write!(out, "; missed {}", missed.join(", "))?;
         }
         self.failure.iter().try_for_each(|failure| write!(out, "\ncase {} failed: {}", failure.case, failure.fault))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_number_of_threads_changes_no_case() {
+        let campaign = Campaign { languages: vec![Language::Bytecode], ..Campaign::new(1, Budget::Cases(6)) };
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let summary = pool.install(|| campaign.run(|_| {}));
+            (summary.cases[0], summary.coverage.counts().collect::<Vec<_>>())
+        });
+        assert_eq!(one.0, (Language::Bytecode, 6));
+        assert_eq!(one, three);
+    }
+
+    #[test]
+    fn a_shader_shrinks_to_what_makes_it_fail() {
+        let fails = |case: Case| case.text().contains("switch");
+        let campaign = Campaign { languages: vec![Language::Glsl], ..Campaign::new(1, Budget::Cases(100)) };
+        let lines = |case: Case| case.text().lines().count();
+        let trial = campaign.trials().find(|trial| fails(trial.case()) && lines(trial.case()) > 80).unwrap();
+        let small = trial.smallest(fails).text();
+        assert!(small.contains("switch") && small.lines().count() < 40, "{small}");
     }
 }

@@ -81,7 +81,7 @@ impl Case {
             Language::Bytecode => generate_bytecode(choices).into(),
             Language::Glsl => {
                 let wrt = wrt(&["x", "p"]);
-                Case { program: Program::Glsl(generate_shader(choices, wrt.is_empty())), wrt }
+                Case { program: Program::Glsl(generate_shader(choices)), wrt }
             }
             Language::Graph => {
                 let wrt = wrt(&["position", "position", "amount"]);

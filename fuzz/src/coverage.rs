@@ -5,21 +5,7 @@ use std::collections::BTreeMap;
 use bvm_vm::{Exit, Expr, InstKind, Module, Op};
 
 /// The instructions and exits that are not in the table of arithmetic.
-const OTHERS: [&str; 13] = [
-    "const",
-    "input",
-    "parameter",
-    "load",
-    "fetch",
-    "store",
-    "call",
-    "if",
-    "loop",
-    "yield",
-    "break",
-    "continue",
-    "return",
-];
+const OTHERS: &str = "const input parameter load fetch store call if loop yield break continue return";
 
 /// How often each instruction has appeared in the modules that were compared.
 #[derive(Clone, Debug)]
@@ -27,7 +13,7 @@ pub struct Coverage(BTreeMap<&'static str, u64>);
 
 impl Default for Coverage {
     fn default() -> Coverage {
-        Coverage(Op::ALL.iter().map(|op| op.name()).chain(OTHERS).map(|name| (name, 0)).collect())
+        Coverage(Op::ALL.iter().map(|op| op.name()).chain(OTHERS.split(' ')).map(|name| (name, 0)).collect())
     }
 }
 

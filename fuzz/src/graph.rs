@@ -103,7 +103,8 @@ impl<'a> Body<'a> {
     }
 
     fn use_group(&mut self) {
-        let mut node = json!({"type": "group", "options": {"group": "step"}, "inputs": {"a": self.input("float"), "v": self.input("vector")}});
+        let inputs = json!({"a": self.input("float"), "v": self.input("vector")});
+        let mut node = json!({"type": "group", "options": {"group": "step"}, "inputs": inputs});
         if self.choices.chance(60) {
             node["type"] = "repeat".into();
             node["inputs"]["iterations"] = self.count();
@@ -169,7 +170,8 @@ impl<'a> Body<'a> {
             .map(|at| json!({"position": (at as f64 + 0.5) / count as f64, "color": self.constant("color")}))
             .collect();
         let interpolation = self.choices.pick(&["linear", "ease", "cardinal", "b_spline", "constant"]);
-        json!({"color_mode": self.choices.pick(&["rgb", "rgb", "hsv", "hsl"]), "interpolation": interpolation, "elements": elements})
+        let mode = self.choices.pick(&["rgb", "rgb", "hsv", "hsl"]);
+        json!({"color_mode": mode, "interpolation": interpolation, "elements": elements})
     }
 
     /// One curve for each component of `ty`.

@@ -51,7 +51,7 @@ pub struct Fuzz {
     /// Every instruction set that the CPU has is compared; fail unless this is one
     #[arg(long, value_parser = args::isa(), help_heading = "Running")]
     isa: Option<Isa>,
-    /// Has no effect: cases run one at a time, so that a seed repeats them on any machine
+    /// How many cases to check at once; it changes none of them [default: all cores]
     #[arg(long, value_name = "N", help_heading = "Running")]
     threads: Option<NonZeroUsize>,
     /// Stop after this long, with exit status 1
@@ -69,7 +69,8 @@ impl Fuzz {
             terminal::print(format_args!("seed {seed}"))?;
         }
         let campaign = self.campaign(seed);
-        let summary = Deadline::after(self.timeout).wait_for(move || run_with_progress(&campaign))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(args::thread_count(self.threads)).build()?;
+        let summary = Deadline::after(self.timeout).wait_for(move || pool.install(|| run_with_progress(&campaign)))?;
         terminal::print(self.conclude(&summary, seed))?;
         Ok(if summary.failure.is_some() { Status::Disagreement } else { Status::Done })
     }

@@ -7,6 +7,9 @@ use super::{Generator, Slot, Statement, WORK_BUDGET, any_spread, slots};
 /// A loop's counter is compared with a limit below this.
 const MAX_ROUNDS: u32 = 4;
 
+/// Code that can already run this often in one call gets no further loop.
+const MAX_NESTED_ROUNDS: usize = 20;
+
 /// A loop whose body is being made.
 #[derive(Clone)]
 pub(super) struct OpenLoop {
@@ -56,7 +59,9 @@ impl Generator<'_> {
                 Statement::Store => self.store(),
                 Statement::Call => self.call(),
                 Statement::If if can_nest => self.branch(),
-                Statement::Loop if can_nest => self.repeat(self.rounds < 20 && self.work < WORK_BUDGET, None),
+                Statement::Loop if can_nest => {
+                    self.repeat(self.rounds < MAX_NESTED_ROUNDS && self.work < WORK_BUDGET, None)
+                }
                 Statement::Breakable if can_nest => self.repeat(false, None),
                 _ => self.arithmetic(),
             }
@@ -67,13 +72,12 @@ impl Generator<'_> {
     }
 
     fn exit(&mut self, exit: Exit, yields: &[Slot], from: usize) -> (Exit, Vec<Value>) {
-        let open = |label| self.loops.iter().find(|open| open.label == label).cloned().expect("exits name open loops");
         let operands = match exit {
             Exit::Yield => self.fill(yields, from),
             Exit::Return => self.fill(self.returns, from),
-            Exit::Break(label) => self.fill(&open(label).results, from),
+            Exit::Break(label) => self.fill(&self.open_loop(label).results, from),
             Exit::Continue(label) => {
-                let open = open(label);
+                let open = self.open_loop(label);
                 let counter = open.counter.expect("only loops with a counter are continued");
                 if !counter.tested_first {
                     self.break_when_done(label, counter);
@@ -85,6 +89,10 @@ impl Generator<'_> {
             }
         };
         (exit, operands)
+    }
+
+    fn open_loop(&self, label: Label) -> OpenLoop {
+        self.loops.iter().find(|open| open.label == label).cloned().expect("exits name open loops")
     }
 
     /// An exit that leaves more than an `if`. The innermost loops are the likeliest targets.
@@ -175,7 +183,7 @@ impl Generator<'_> {
         }
         self.statements();
         // Two loops overlap in the machine code when the only way back to one is from inside the other.
-        if counter.is_some() && restarts.is_none() && self.rounds < 20 && self.choices.chance(10) {
+        if counter.is_some() && restarts.is_none() && self.rounds < MAX_NESTED_ROUNDS && self.choices.chance(10) {
             self.repeat(true, Some(label));
             return self.exit(Exit::Break(label), &[], from);
         }
@@ -193,7 +201,7 @@ impl Generator<'_> {
         self.read(condition);
 
         // The carried values, which come just before the counter, go into the results without counting as read.
-        let open = self.loops.iter().find(|open| open.label == label).expect("exits name open loops");
+        let open = self.open_loop(label);
         let first_carried = self.scope.partition_point(|known| known.value < counter.value) - open.carried.len();
         let scope = self.scope.clone();
         self.scope[first_carried].is_read = false;

@@ -22,37 +22,46 @@ pub fn generate_bytecode(choices: &mut Choices) -> Verified {
     let mut module = declarations(choices);
     let mut callees = Vec::new();
     for index in (0..=choices.pick(&[0, 0, 1, 2, 4])).rev() {
-        let (name, params, results) = if index == 0 {
-            let results =
-                Port::slot_types(&module.outputs).map(|ty| Slot { ty, spread: Spread::Varying, is_sum: false });
-            let mut results: Vec<Slot> = results.collect();
-            results[0].is_sum = true;
-            ("main".to_string(), Vec::new(), results)
-        } else {
-            (format!("f{index}"), slots(choices, &style), slots(choices, &style))
-        };
-        let mut generator = Generator {
-            choices,
-            style: &style,
-            module: &module,
-            callees: &callees,
-            function: Function { name, results: results.iter().map(|slot| slot.ty).collect(), ..Function::default() },
-            insts: Vec::new(),
-            scope: Vec::new(),
-            returns: &results,
-            loops: Vec::new(),
-            depth: 0,
-            statements_left: if index == 0 { style.size } else { style.size / 2 },
-            rounds: 1,
-            work: 0,
-        };
-        generator.function.params = generator.define_all(&params);
-        generator.function.body = generator.block(0, Exit::Return, &[]);
-        let Generator { function, work, .. } = generator;
+        let (function, callee) = function(choices, &style, &module, &callees, index);
         module.functions.push(function);
-        callees.push(Callee { params, results, work });
+        callees.push(callee);
     }
     verify(module).expect("the generator makes valid bytecode")
+}
+
+/// The function that is `index` places before the entry, or with 0 the entry itself.
+fn function(
+    choices: &mut Choices,
+    style: &Style,
+    module: &Module,
+    callees: &[Callee],
+    index: usize,
+) -> (Function, Callee) {
+    let (name, params, results) = if index == 0 {
+        let slot = |(position, ty)| Slot { ty, spread: Spread::Varying, is_sum: position == 0 };
+        ("main".to_string(), Vec::new(), Port::slot_types(&module.outputs).enumerate().map(slot).collect())
+    } else {
+        (format!("f{index}"), slots(choices, style), slots(choices, style))
+    };
+    let mut generator = Generator {
+        choices,
+        style,
+        module,
+        callees,
+        function: Function { name, results: results.iter().map(|slot| slot.ty).collect(), ..Function::default() },
+        insts: Vec::new(),
+        scope: Vec::new(),
+        returns: &results,
+        loops: Vec::new(),
+        depth: 0,
+        statements_left: if index == 0 { style.size } else { style.size / 2 },
+        rounds: 1,
+        work: 0,
+    };
+    generator.function.params = generator.define_all(&params);
+    generator.function.body = generator.block(0, Exit::Return, &[]);
+    let Generator { function, work, .. } = generator;
+    (function, Callee { params, results, work })
 }
 
 /// The odds in one module. They differ widely between modules, so that each feature is sometimes dense.

@@ -25,10 +25,9 @@ impl<'a> Evaluator<'a> {
             return None;
         }
         let mut starts = vec![0];
-        shader
-            .variables
-            .iter()
-            .for_each(|variable| starts.push(starts[starts.len() - 1] + variable.ty.scalars().len()));
+        for variable in &shader.variables {
+            starts.push(starts[starts.len() - 1] + variable.ty.scalars().len());
+        }
         let addresses = |port: &Port| {
             let (name, element) = port.name.trim_end_matches(']').split_once('[').unwrap_or((&port.name, "0"));
             let id = shader.variables.iter().position(|variable| variable.name == name).expect("ports are variables");

@@ -86,25 +86,13 @@ impl Generator<'_> {
     }
 
     fn apply(&mut self, scalar: Scalar, width: usize, depth: usize) -> Expr {
-        let may_derive = self.may_derive;
         let fits = |operator: &Operator| match operator.shape {
             _ if operator.result != scalar => false,
             Shape::Any | Shape::Infix(_) => true,
             Shape::Scalars => width == 1,
             Shape::Vectors => width > 1,
-            Shape::Derivative => width == 1 && may_derive,
         };
         let operator = self.operator(fits).expect("every type has operators");
-        if operator.shape == Shape::Derivative {
-            // Second derivatives are refused, and any variable but an input might hold a first one.
-            let input = Expr::Select(Box::new(Expr::Variable(0)), self.shader.variables[0].ty, Selector::Member(0));
-            let scope = std::mem::replace(&mut self.scope, vec![0]);
-            let functions = std::mem::take(&mut self.shader.functions);
-            self.may_derive = false;
-            let operands = vec![input, self.pure(Ty::Plain(scalar, 1), depth)];
-            (self.scope, self.shader.functions, self.may_derive) = (scope, functions, true);
-            return Expr::Apply(operator, 1, vec![Expr::Apply(&EXACT[0], 1, operands)]);
-        }
         let narrow = matches!(operator.shape, Shape::Infix(_)).then(|| self.choices.below(6));
         let operand = |(at, &scalar)| self.pure(Ty::Plain(scalar, if narrow == Some(at) { 1 } else { width }), depth);
         Expr::Apply(operator, width, operator.operands.iter().enumerate().map(operand).collect())
@@ -126,7 +114,7 @@ impl Generator<'_> {
         Some((id, self.select(Expr::Variable(id), self.shader.variables[id].ty, ty, depth)))
     }
 
-    pub fn can_write(&self, id: VariableId) -> bool {
+    fn can_write(&self, id: VariableId) -> bool {
         matches!(self.shader.variables[id].qualifier, Qualifier::None | Qualifier::Out | Qualifier::InOut)
             && !(self.is_pure && id < self.shader.globals.len())
     }

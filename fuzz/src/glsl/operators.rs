@@ -20,8 +20,6 @@ pub(super) enum Shape {
     Infix(&'static str),
     Scalars,
     Vectors,
-    /// Like `Scalars`, and it takes a derivative.
-    Derivative,
 }
 
 /// A scalar of the evaluator, in which a `bool` is zero or one.
@@ -196,9 +194,9 @@ pub(super) static OPAQUE: &[Operator] = opaque! {
     Scalars, "texture(image, vec2($a, $b)).r", 2;
     Scalars, "texture(sky, vec3($a, $b, $c)).b", 3;
     Scalars, "texture(volume, vec3($a, $b, $c)).r", 3;
-    Derivative, "dFdx($a)", 1;
-    Derivative, "dFdy($a)", 1;
-    Derivative, "fwidth($a)", 1;
+    Any, "dFdx($a)", 1;
+    Any, "dFdy($a)", 1;
+    Any, "fwidth($a)", 1;
 };
 
 /// The operator that has this text and first operand.

@@ -6,7 +6,7 @@ use super::operators::find;
 use super::tree::*;
 use crate::Choices;
 
-/// The shader's interface. `x` comes first.
+/// The shader's interface.
 const PORTS: [(&str, Ty, Qualifier); 9] = [
     ("x", Ty::Plain(Scalar::Float, 4), Qualifier::Input),
     ("i", Ty::Plain(Scalar::Int, 2), Qualifier::Input),
@@ -19,19 +19,19 @@ const PORTS: [(&str, Ty, Qualifier); 9] = [
     ("sum", UINT, Qualifier::Out),
 ];
 
+const COLOR: VariableId = PORTS.len() - 2;
 /// The output that takes a checksum of variables as they go out of scope.
 const SUM: VariableId = PORTS.len() - 1;
 
 const MAX_NESTING: usize = 4;
 
-/// A random shader. It calls `dFdx` and its kin only if it `may_derive`.
-pub(crate) fn generate_shader(choices: &mut Choices, may_derive: bool) -> Shader {
+/// A random shader.
+pub(crate) fn generate_shader(choices: &mut Choices) -> Shader {
     let shader = Shader { is_opaque: choices.chance(40), ..Shader::default() };
     let mut generator = Generator {
         expression_depth: choices.between(1..=4),
         choices,
         shader,
-        may_derive,
         scope: Vec::new(),
         is_pure: false,
         result: None,
@@ -57,7 +57,6 @@ pub(super) enum Construct {
 pub(super) struct Generator<'a> {
     pub choices: &'a mut Choices,
     pub shader: Shader,
-    pub may_derive: bool,
     expression_depth: usize,
     pub scope: Vec<VariableId>,
     /// Whether the function being made must change nothing outside.
@@ -113,12 +112,7 @@ impl Generator<'_> {
         });
         (self.work, self.statements_left) = (0, if is_main { 24 } else { 10 });
 
-        let params = self.repeat(70, if is_main { 0 } else { 4 }, |this| {
-            let (ty, is_copied_out) = (this.any_type(), !this.is_pure && this.choices.chance(40));
-            let qualifier =
-                if is_copied_out { this.choices.pick(&[Qualifier::InOut, Qualifier::Out]) } else { Qualifier::None };
-            this.declare(ty, qualifier)
-        });
+        let params = self.repeat(70, if is_main { 0 } else { 4 }, Self::parameter);
         // An `out` parameter is undefined until it is written.
         let mut body = Vec::new();
         for &param in &params {
@@ -128,20 +122,23 @@ impl Generator<'_> {
         }
         body.extend(self.statements(if is_main { 92 } else { 80 }));
         body.extend(self.observe(if is_main { PORTS.len() } else { self.shader.globals.len() }));
-        if is_main {
-            let (color, ty) = (SUM - 1, PORTS[SUM - 1].1);
-            let operands = vec![Expr::Variable(color), self.pure(ty, self.expression_depth)];
-            body.push(assign(color, Expr::Apply(find("($a + $b)", Scalar::Float, Scalar::Float), 4, operands)));
-        }
+        body.extend(is_main.then(|| self.add_to_color()));
         body.push(self.return_statement());
         self.scope.truncate(self.shader.globals.len());
-        self.shader.functions.push(Function {
-            result: self.result,
-            params,
-            body,
-            is_pure: self.is_pure,
-            work: self.work,
-        });
+        let Generator { result, is_pure, work, .. } = *self;
+        self.shader.functions.push(Function { result, params, body, is_pure, work });
+    }
+
+    fn parameter(&mut self) -> VariableId {
+        let (ty, is_copied_out) = (self.any_type(), !self.is_pure && self.choices.chance(40));
+        let qualifier =
+            if is_copied_out { self.choices.pick(&[Qualifier::InOut, Qualifier::Out]) } else { Qualifier::None };
+        self.declare(ty, qualifier)
+    }
+
+    fn add_to_color(&mut self) -> Statement {
+        let operands = vec![Expr::Variable(COLOR), self.pure(PORTS[COLOR].1, self.expression_depth)];
+        assign(COLOR, Expr::Apply(find("($a + $b)", Scalar::Float, Scalar::Float), 4, operands))
     }
 
     fn statements(&mut self, percent: usize) -> Vec<Statement> {
@@ -157,7 +154,12 @@ impl Generator<'_> {
         self.enclosing.push(construct);
         let mut block = self.statements(68);
         block.extend(self.observe(from));
-        if self.choices.chance([30, 60, 5][construct as usize]) {
+        let jumps = match construct {
+            Construct::If => 30,
+            Construct::Switch => 60,
+            Construct::Loop => 5,
+        };
+        if self.choices.chance(jumps) {
             block.extend(self.jump());
         }
         self.enclosing.pop();
@@ -180,11 +182,8 @@ impl Generator<'_> {
             9 | 10 => Statement::Expr(self.call(None, depth - 1, false)?),
             11..=14 => {
                 let (condition, then) = (self.effectful(BOOL, depth), self.block(Construct::If));
-                Statement::If(
-                    condition,
-                    then,
-                    if self.choices.chance(50) { self.block(Construct::If) } else { Vec::new() },
-                )
+                let otherwise = if self.choices.chance(50) { self.block(Construct::If) } else { Vec::new() };
+                Statement::If(condition, then, otherwise)
             }
             15 => self.switch(),
             _ => self.bounded_loop(),

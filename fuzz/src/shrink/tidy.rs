@@ -1,6 +1,6 @@
 //! Clears away what an edit has left unused. The compiler's own passes are under test, so they cannot do this.
 
-use bvm_vm::{Exit, Expr, Function, InstKind, Module, Value};
+use bvm_vm::{Exit, Expr, Function, InstKind, Module, SiteId, Value};
 
 pub(super) fn tidy(module: &mut Module) {
     for function in &mut module.functions {
@@ -11,7 +11,7 @@ pub(super) fn tidy(module: &mut Module) {
     for function in &mut module.functions {
         function.body.walk_mut(&mut |block| {
             for inst in &mut block.insts {
-                inst.site = bvm_vm::SiteId::NONE;
+                inst.site = SiteId::NONE;
                 has_arrays |= matches!(inst.kind, InstKind::Store { .. } | InstKind::Define(_, Expr::Load(..)));
             }
         });
@@ -44,43 +44,46 @@ fn remove_unread(function: &mut Function) -> bool {
         block.operands.iter().for_each(|value| is_read[value.index()] = true);
         block.insts.iter().for_each(|inst| inst.kind.for_each_operand(|value| is_read[value.index()] = true));
     });
-    // Keeps the values whose targets are read.
-    let keep = |values: &mut Vec<Value>, targets: &[Value]| {
-        *values =
-            values.iter().zip(targets).filter(|(_, target)| is_read[target.index()]).map(|(value, _)| *value).collect();
-    };
     let mut changed = false;
     function.body.walk_mut(&mut |block| {
-        let mut is_kept = |value: &Value| {
-            changed |= !is_read[value.index()];
-            is_read[value.index()]
-        };
         block.insts.retain_mut(|inst| {
-            match &mut inst.kind {
-                InstKind::Define(value, _) => return is_kept(value),
-                InstKind::If(branch) => {
-                    let sides = [&mut branch.then, &mut branch.otherwise].into_iter();
-                    sides
-                        .filter(|side| side.exit == Exit::Yield)
-                        .for_each(|side| keep(&mut side.operands, &branch.results));
-                    branch.results.retain(&mut is_kept);
-                }
-                InstKind::Loop(repeat) => {
-                    repeat.body.walk_mut(&mut |inner| match inner.exit {
-                        Exit::Break(label) if label == repeat.label => keep(&mut inner.operands, &repeat.results),
-                        Exit::Continue(label) if label == repeat.label => keep(&mut inner.operands, &repeat.carried),
-                        _ => {}
-                    });
-                    keep(&mut repeat.initial, &repeat.carried);
-                    repeat.carried.retain(&mut is_kept);
-                    repeat.results.retain(&mut is_kept);
-                }
-                InstKind::Store { .. } | InstKind::Call(_) => {}
+            if let InstKind::Define(value, _) = inst.kind {
+                changed |= !is_read[value.index()];
+                return is_read[value.index()];
             }
+            changed |= narrow(&mut inst.kind, &is_read);
             true
         });
     });
     changed
+}
+
+/// Removes the unread results and carried values of a branch or loop, and says whether there were any.
+fn narrow(kind: &mut InstKind, is_read: &[bool]) -> bool {
+    // Keeps the values whose targets are read.
+    let keep = |values: &mut Vec<Value>, targets: &[Value]| {
+        let mut targets = targets.iter();
+        values.retain(|_| targets.next().is_some_and(|target| is_read[target.index()]));
+    };
+    let prune = |targets: &mut Vec<Value>| targets.extract_if(.., |target| !is_read[target.index()]).count() > 0;
+    match kind {
+        InstKind::If(branch) => {
+            for side in [&mut branch.then, &mut branch.otherwise].into_iter().filter(|side| side.exit == Exit::Yield) {
+                keep(&mut side.operands, &branch.results);
+            }
+            prune(&mut branch.results)
+        }
+        InstKind::Loop(repeat) => {
+            repeat.body.walk_mut(&mut |inner| match inner.exit {
+                Exit::Break(label) if label == repeat.label => keep(&mut inner.operands, &repeat.results),
+                Exit::Continue(label) if label == repeat.label => keep(&mut inner.operands, &repeat.carried),
+                _ => {}
+            });
+            keep(&mut repeat.initial, &repeat.carried);
+            prune(&mut repeat.carried) | prune(&mut repeat.results)
+        }
+        _ => false,
+    }
 }
 
 fn remove_uncalled(module: &mut Module) {
