@@ -1,7 +1,7 @@
 //! Indexes the GLSL library by name, so that a compilation parses only the items that it uses.
 //!
-//! It writes `library.rs`, which `src/glsl/library.rs` includes. The index holds offsets rather than strings: a pointer
-//! in a static table would have to be relocated each time a process starts.
+//! It writes `library.rs`, which `src/glsl/library/index.rs` includes. The index holds offsets rather than strings: a
+//! pointer in a static table would have to be relocated each time a process starts.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -171,8 +171,8 @@ fn tables(index: &BTreeMap<String, Vec<Item>>) -> Result<String> {
         }
     }
     Ok(format!(
-        "const NAMES: &str = {names:?};\nconst HEADERS: &str = {headers:?};\n\
-         static ENTRIES: &[Entry] = &[\n{entries}];\nstatic ITEMS: &[Item] = &[\n{}];\n",
+        "pub(super) const NAMES: &str = {names:?};\npub(super) const HEADERS: &str = {headers:?};\n\
+         static ENTRIES: &[Entry] = &[\n{entries}];\npub(super) static ITEMS: &[Item] = &[\n{}];\n",
         items.concat()
     ))
 }
@@ -190,6 +190,6 @@ fn main() -> Result<()> {
         index_file(file, &text, &mut index).map_err(|error| format!("{name}: {error}"))?;
         files.push((name, text));
     }
-    let code = format!("static FILES: &[(&str, &str)] = &{files:?};\n{}", tables(&index)?);
+    let code = format!("pub(super) static FILES: &[(&str, &str)] = &{files:?};\n{}", tables(&index)?);
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("library.rs"), code)?)
 }

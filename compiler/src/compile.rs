@@ -4,9 +4,10 @@ use std::fmt;
 
 use bvm_vm::{DefaultFloatState, FunctionId, Module, Verified};
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::glsl::Session;
 use crate::source::{FileId, MAX_SOURCE_BYTES, SourceMap};
-use crate::{Options, Outputs, Source, Unit, passes};
+use crate::{Options, Outputs, Source, Unit, glsl, graph, passes};
 
 /// A program that compiled.
 #[derive(Debug)]
@@ -35,8 +36,8 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Compiled, Error>
     let mut files = SourceMap::default();
     let mut diagnostics = Diagnostics::default();
     match build(sources, options, &mut files, &mut diagnostics) {
-        Some(module) => Ok(Compiled { module, warnings: diagnostics.iter().map(|it| it.render(&files)).collect() }),
-        None => Err(Error(diagnostics.render(&files))),
+        Ok(module) => Ok(Compiled { module, warnings: diagnostics.iter().map(|it| it.render(&files)).collect() }),
+        Err(Reported) => Err(Error(diagnostics.render(&files))),
     }
 }
 
@@ -67,36 +68,25 @@ fn build(
     options: &Options,
     files: &mut SourceMap,
     diagnostics: &mut Diagnostics,
-) -> Option<Verified> {
-    if let Err(diagnostic) = check_sources(sources, options) {
-        diagnostics.push(diagnostic);
-        return None;
-    }
-    let ids: Vec<FileId> = sources.iter().map(|source| files.add(&source.name, &source.text)).collect();
+) -> Result<Verified, Reported> {
+    check_sources(sources, options).or_else(|error| diagnostics.fail(error))?;
     let mut unit = Unit::default();
     unit.wants_gradients = !options.wrt.is_empty();
-    let entry = front_end(sources[0].is_graph(), &ids, options, &mut unit, files, diagnostics)?;
-    let module = passes::finish(unit, entry, options).and_then(verify).map_err(|mut diagnostic| {
-        diagnostic.message.insert_str(0, &format!("{}: ", sources[0].name));
-        diagnostics.push(diagnostic);
-    });
-    module.ok()
+    let entry = front_end(Session::new(files, &mut unit, diagnostics), sources, options)?;
+    passes::finish(unit, entry, options).and_then(verify).or_else(|mut error| {
+        error.message.insert_str(0, &format!("{}: ", sources[0].name));
+        diagnostics.fail(error)
+    })
 }
 
-/// Fills the unit and returns its entry function, or reports errors.
-fn front_end(
-    is_graph: bool,
-    ids: &[FileId],
-    options: &Options,
-    unit: &mut Unit,
-    files: &mut SourceMap,
-    diagnostics: &mut Diagnostics,
-) -> Option<FunctionId> {
-    if is_graph {
-        return crate::graph::compile(ids[0], options, unit, files, diagnostics);
-    }
-
-    crate::glsl::compile(ids, options, unit, files, diagnostics).ok()
+/// Fills the session's unit, and returns its entry function.
+fn front_end(mut session: Session, sources: &[Source], options: &Options) -> Result<FunctionId, Reported> {
+    let files: Vec<FileId> = sources.iter().map(|source| session.sources.add(&source.name, &source.text)).collect();
+    let entry = match sources[0].is_graph() {
+        true => graph::compile(&mut session, files[0], options)?,
+        false => glsl::compile(&mut session, &files, options)?,
+    };
+    session.finish().map(|()| entry)
 }
 
 fn check_sources(sources: &[Source], options: &Options) -> Result<(), Diagnostic> {

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use crate::source::{SourceMap, Span};
 
 /// After this many errors the rest are dropped, and a front end should stop.
-pub const MAX_ERRORS: usize = 20;
+const MAX_ERRORS: usize = 20;
 /// The most that one label underlines, in bytes.
 const MAX_UNDERLINED: usize = 400;
 /// A label on longer lines than this, as in a minified file, shows only its place.
@@ -121,8 +121,8 @@ impl<'a> Excerpt<'a> {
     fn all(labels: impl Iterator<Item = &'a Label>, sources: &SourceMap) -> Vec<Excerpt<'a>> {
         let mut excerpts: Vec<Excerpt> = Vec::new();
         for (index, label) in labels.enumerate() {
-            let new =
-                Excerpt::of(label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context }, sources);
+            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let new = Excerpt::of(label, kind, sources);
             match excerpts.iter_mut().find(|old| old.shown.file == new.shown.file && !old.too_long && !new.too_long) {
                 Some(old) => {
                     old.shown = old.shown.to(new.shown);
@@ -173,6 +173,15 @@ pub fn nearest<T: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = T
     close.min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref()))).map(|(_, candidate)| candidate)
 }
 
+/// `1 value`, `2 values`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A failure whose message is already among the [`Diagnostics`].
+#[derive(Clone, Copy, Debug)]
+pub struct Reported;
+
 /// The errors and warnings of one compilation, in the order in which they were found.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
@@ -189,6 +198,12 @@ impl Diagnostics {
         if *count <= MAX_ERRORS && !self.list.contains(&diagnostic) {
             self.list.push(diagnostic);
         }
+    }
+
+    #[cold]
+    pub fn fail<T>(&mut self, error: Diagnostic) -> Result<T, Reported> {
+        self.push(error);
+        Err(Reported)
     }
 
     pub fn error_count(&self) -> usize {
@@ -211,13 +226,5 @@ impl Diagnostics {
     /// Every message, with blank lines between them.
     pub fn render(&self, sources: &SourceMap) -> String {
         self.iter().map(|diagnostic| diagnostic.render(sources)).collect::<Vec<_>>().join("\n\n")
-    }
-}
-
-impl From<Diagnostic> for Diagnostics {
-    fn from(diagnostic: Diagnostic) -> Diagnostics {
-        let mut diagnostics = Diagnostics::default();
-        diagnostics.push(diagnostic);
-        diagnostics
     }
 }

@@ -10,8 +10,10 @@ mod edit;
 mod glsl;
 mod graph;
 mod options;
+mod order;
 mod passes;
 mod source;
+mod stored;
 mod syntax;
 mod unit;
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 /// The longest source file, in bytes. It keeps every offset within 32 bits.
@@ -88,6 +89,15 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    pub fn path(&self) -> &Path {
+        Path::new(&*self.name)
+    }
+
+    /// The path of a file that this one names.
+    pub fn resolve(&self, relative: &str) -> PathBuf {
+        self.path().parent().unwrap_or(Path::new("")).join(relative)
+    }
+
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             std::iter::once(0).chain(self.text.match_indices('\n').map(|(offset, _)| offset as u32 + 1)).collect()

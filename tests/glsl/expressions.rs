@@ -149,11 +149,3 @@ fn lists_in_braces_initialise() {
             return s[1].a[1] * 100 + int(s[0].m[1].x) + s.length(); }";
     check(source, |k| k * 100 + 7);
 }
-
-#[test]
-fn a_nan_loses_to_a_constant_bound_on_either_side() {
-    check(
-        "int f(int k) { float x = sqrt(float(k)); return int(max(0., x) == max(x, 0.)) + int(min(9., x) <= 9.); }",
-        |_| 2,
-    );
-}

@@ -39,11 +39,15 @@ fn precise_reaches_back_to_what_a_value_is_made_from() {
 }
 
 #[test]
-fn a_small_literal_power_is_multiplied_out() {
+fn a_small_constant_power_is_multiplied_out() {
     assert_eq!(value("void main() { y = pow(x, 5.); }", -1.1), (1.1f32 * 1.1) * (1.1f32 * 1.1) * -1.1);
     assert_eq!(value("void main() { y = pow(vec2(x), vec2(2)).y; }", -3.0), 9.0);
     assert_eq!(value("void main() { y = pow(vec2(x), vec2(3., 3.)).y; }", -3.0), -27.0);
     assert_eq!(value("void main() { y = pow(vec2(x), vec2(2., 3.)).y; }", 2.0), 8.0);
+    assert_eq!(value("const float F = 2.; void main() { y = pow(x, F) + pow(x, F + 1.); }", -3.0), -18.0);
+    assert_eq!(value("void main() { y = pow(vec2(x), vec2(mat2(2.))).y; }", 3.0), 1.0);
+    assert_eq!(value("void main() { y = pow(x, fwidth(1.) + 2.); }", 4.0), 16.0);
+    assert!(value("void main() { float f = 2.; y = pow(x, f); }", -3.0).is_nan());
 }
 
 #[test]

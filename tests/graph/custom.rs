@@ -42,6 +42,19 @@ fn a_registered_function_is_a_node_type() {
 }
 
 #[test]
+fn a_node_may_take_the_librarys_rotations() {
+    let nodes = json!({"n": {"type": "f", "inputs": {"q": [0.6, 0.8, 0, 0]}}});
+    for tags in ["", "/// @in q: rotation\n/// @out result: float\n"] {
+        let options = with_nodes(&format!("{tags}float node_f(Rotation q) {{ return q.v.x; }}"));
+        assert_near(
+            &eval(&compile_with(&graph(nodes.clone(), "float", "n.result"), &options), &[[0.0; 3]]),
+            &[0.8],
+            0.0,
+        );
+    }
+}
+
+#[test]
 fn an_image_option_fills_a_sampler() {
     let source = "/// @option mode: a b = a\n/// @option image: image\n/// @out width: float
                   float node_f(int mode, sampler2D s) { return float(textureSize(s, 0).x); }";
@@ -54,7 +67,10 @@ fn an_image_option_fills_a_sampler() {
 fn a_function_that_cannot_be_a_node_is_refused() {
     let text = graph(json!({"n": {"type": "f"}}), "float", "position").to_string();
     for (source, cause) in [
-        ("float node_f(vec2 p) { return p.x; }", "`p` is not a float"),
+        ("float node_f(vec2 p) { return p.x; }", "`p` is `vec2`, and a socket is one of"),
+        ("struct S { float a; }; float node_f(S s) { return s.a; }", "`s` is `S`"),
+        ("struct S { float a; };\n/// @in s: int\nvoid node_f(S s) {}", "says that it takes (int)"),
+        ("/// @reads normal\nfloat node_f(vec3 n) { return n.x; }", "says that it takes (vector, vector)"),
         ("/// @in x: int\n/// @out y: float\nfloat node_f(float x) { return x; }", "says that it takes (int)"),
         ("/// @in x: float\nfloat node_f(float x) { return x; }", "says that it gives ()"),
         ("/// @in x float\nfloat node_f(float x) { return x; }", "followed by a colon"),

@@ -31,7 +31,7 @@ fn a_message_shows_the_place_and_the_nearest_name() {
     "clouds": {"type": "noise_texture", "inputs": {"detial": 4}}
   }
 }"#;
-    let expected = r#"error: node `clouds`: there is no input `detial` on `clouds`, a noise_texture node
+    let expected = r#"error: node `clouds`: there is no input `detial` on the noise_texture node `clouds`
  --> graph.json:4:53
   |
 4 |     "clouds": {"type": "noise_texture", "inputs": {"detial": 4}}

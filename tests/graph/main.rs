@@ -25,7 +25,8 @@ fn compile(graph: &Value) -> Program {
 
 /// A graph of these nodes, with the input `position` and the output `y`.
 fn graph(nodes: Value, ty: &str, from: &str) -> Value {
-    json!({"bvm": 1, "inputs": {"position": {"type": "vector"}}, "nodes": nodes, "outputs": {"y": {"type": ty, "from": from}}})
+    let outputs = json!({"y": {"type": ty, "from": from}});
+    json!({"bvm": 1, "inputs": {"position": {"type": "vector"}}, "nodes": nodes, "outputs": outputs})
 }
 
 fn math(operation: &str, a: impl Into<Value>, b: impl Into<Value>) -> Value {

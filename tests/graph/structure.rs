@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{assert_near, compile, compile_with, eval, graph, math};
 
-/// How many branches and loops are around each instruction of the entry function that comes from `node`.
+/// How many branches and loops are around each call that the entry function makes for `node`.
 fn depths(program: &Program, node: &str) -> Vec<usize> {
     let module = program.module();
     let mut found = Vec::new();
@@ -40,25 +40,14 @@ fn noise(scale: impl Into<Value>) -> Value {
 #[test]
 fn what_one_side_needs_is_inside_a_branch() {
     let choosers = [
-        (
-            "output",
-            json!({"type": "switch", "options": {"input_type": "float"}, "inputs": {"switch": "position", "true": "costly.factor"}}),
-        ),
-        (
-            "output",
-            json!({"type": "index_switch", "options": {"data_type": "float"}, "inputs": {"index": "position", "1": "costly.factor"}}),
-        ),
-        ("result", json!({"type": "mix", "inputs": {"factor": "position", "a": "costly.factor"}})),
-        (
-            "result",
-            json!({"type": "mix", "options": {"data_type": "rgba"}, "inputs": {"factor": "position", "a": "costly.color"}}),
-        ),
-        (
-            "color",
-            json!({"type": "mix_legacy", "options": {"blend_type": "add"}, "inputs": {"factor": "position", "color2": "costly.color"}}),
-        ),
+        ("switch", json!({"input_type": "float"}), json!({"switch": "position", "true": "costly.factor"}), "output"),
+        ("index_switch", json!({"data_type": "float"}), json!({"index": "position", "1": "costly.factor"}), "output"),
+        ("mix", json!({}), json!({"factor": "position", "a": "costly.factor"}), "result"),
+        ("mix", json!({"data_type": "rgba"}), json!({"factor": "position", "a": "costly.color"}), "result"),
+        ("mix_legacy", json!({"blend_type": "add"}), json!({"factor": "position", "color2": "costly.color"}), "color"),
     ];
-    for (socket, chooser) in choosers {
+    for (ty, options, inputs, socket) in choosers {
+        let chooser = json!({"type": ty, "options": options, "inputs": inputs});
         let mut graph = graph(json!({"costly": noise(5), "chooser": chooser}), "color", &format!("chooser.{socket}"));
         assert_eq!(depths(&unoptimized(&graph), "costly"), [1], "{chooser}");
         graph["outputs"]["also"] = json!({"type": "float", "from": "costly.factor"});
@@ -68,7 +57,8 @@ fn what_one_side_needs_is_inside_a_branch() {
 
 #[test]
 fn a_side_that_is_never_taken_leaves_no_code() {
-    let switch = json!({"type": "switch", "options": {"input_type": "float"}, "inputs": {"false": "position", "true": "costly.factor"}});
+    let inputs = json!({"false": "position", "true": "costly.factor"});
+    let switch = json!({"type": "switch", "options": {"input_type": "float"}, "inputs": inputs});
     let program = compile(&graph(json!({"costly": noise(5), "switch": switch}), "float", "switch.output"));
     assert_eq!(size(&program), size(&compile(&graph(json!({}), "float", "position"))));
 }
@@ -89,7 +79,8 @@ fn a_mixed_colour_has_the_alpha_of_a_even_at_one() {
     let nodes = json!({
         "costly": noise(0),
         "a": {"type": "combine_color", "inputs": {"alpha": "costly.factor"}},
-        "mix": {"type": "mix", "options": {"data_type": "rgba"}, "inputs": {"factor": "position", "a": "a.color", "b": [1, 2, 3, 4]}},
+        "mix": {"type": "mix", "options": {"data_type": "rgba"},
+                "inputs": {"factor": "position", "a": "a.color", "b": [1, 2, 3, 4]}},
     });
     assert_near(&eval(&compile(&graph(nodes, "color", "mix.result")), &[[1.0; 3]]), &[1.0, 2.0, 3.0, 0.5], 0.0);
 }

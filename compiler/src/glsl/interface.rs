@@ -4,9 +4,11 @@ use bvm_vm::{Dialect, Port, Role, Scalar, TextureSlot};
 
 use super::predeclared::{self, FRAG_COLOR, FRAG_COORD, FRAG_DATA, POSITION};
 use super::program::{FunctionRef, GlobalId, GlobalKind, Slot, Stage};
-use super::types::{Shape, Ty};
+use super::types::{Shape, Ty, value_type};
 use super::{Checked, Session};
 use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::stored::stored_word;
 
 /// What one port costs, in the scalars that [`Session::spend`] counts: it has a name to build and keep.
 const PORT_WORK: usize = 16;
@@ -20,24 +22,7 @@ pub struct Output {
 impl Session<'_> {
     /// Fills in the module's ports, apart from `discarded`. In a Shadertoy shader, the colour precedes the outputs.
     pub(super) fn lay_out_ports(&mut self, main: FunctionRef) -> Checked<Vec<Output>> {
-        let span = self.program[main].span;
-        let has_outputs = self.program.globals.iter().any(|global| global.kind == GlobalKind::Output);
-        self.unit.module.dialect = if self.program.shadertoy {
-            let coordinates = self.predeclare(FRAG_COORD, span);
-            self.program[coordinates].mentioned = true;
-            predeclared::all().filter(|it| it.is_shadertoy()).for_each(|uniform| _ = self.predeclare(uniform, span));
-            self.unit.module.outputs.push(Port::new("fragColor", Scalar::Float, 4));
-            Dialect::Shadertoy
-        } else if self.program.stage == Stage::Vertex {
-            self.predeclare(POSITION, span);
-            Dialect::Vertex
-        } else {
-            if !has_outputs {
-                self.predeclare(FRAG_COLOR, span);
-            }
-            Dialect::Fragment
-        };
-
+        self.unit.module.dialect = self.add_implied_ports(self.program[main].span);
         let (mut inputs, mut parameters, mut outputs) = (0, 0, Vec::new());
         for id in (0..self.program.globals.len() as u32).map(GlobalId) {
             match self.program[id].kind {
@@ -52,6 +37,25 @@ impl Session<'_> {
         self.check_color_outputs(&outputs)?;
         outputs.sort_by_key(|&id| self.rank(id));
         outputs.into_iter().map(|id| self.lay_out_output(id)).collect()
+    }
+
+    /// Adds what its kind of shader has whether or not it is used, and tells which kind that is.
+    fn add_implied_ports(&mut self, span: Span) -> Dialect {
+        if self.program.shadertoy {
+            let coordinates = self.predeclare(FRAG_COORD, span);
+            self.program[coordinates].mentioned = true;
+            predeclared::all().filter(|it| it.is_shadertoy()).for_each(|&uniform| _ = self.predeclare(uniform, span));
+            self.unit.module.outputs.push(Port::new("fragColor", Scalar::Float, 4));
+            Dialect::Shadertoy
+        } else if self.program.stage == Stage::Vertex {
+            self.predeclare(POSITION, span);
+            Dialect::Vertex
+        } else {
+            if self.program.globals.iter().all(|global| global.kind != GlobalKind::Output) {
+                self.predeclare(FRAG_COLOR, span);
+            }
+            Dialect::Fragment
+        }
     }
 
     /// The first output is the one that is drawn, so colours and the position come before the likes of the depth.
@@ -95,9 +99,8 @@ impl Session<'_> {
                 Ty::Basic(scalar, shape) => {
                     let (is_input, width) = (global.kind == GlobalKind::Input, shape.width() as usize);
                     let initial = global.initial.map(|it| &self.program.words(it, global.ty)[slots.len()..][..width]);
-                    let host_word = |&word: &u32| if scalar == Scalar::Bool { word & 1 } else { word };
                     let default = match initial {
-                        Some(words) => Some(words.iter().map(host_word).collect()),
+                        Some(words) => Some(words.iter().map(|&word| stored_word(value_type(scalar), word)).collect()),
                         None => (is_input && !global.mentioned).then(|| vec![0; width]),
                     };
                     let module = &mut self.unit.module;

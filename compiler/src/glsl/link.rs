@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-
 use super::library::Visibility;
-use super::program::{Direction, Effects, FunctionRef, GlobalId, Namespace};
+use super::program::{Direction, Effects, FunctionRef, Namespace};
 use super::tree::{Body, Variable};
 use super::types::Ty;
 use super::{Checked, Reported, Session};
 use crate::diagnostic::{Diagnostic, nearest};
+use crate::order;
 use crate::source::{FileId, Span};
 
 /// How many calls of a cycle a message shows.
@@ -29,7 +28,8 @@ impl Session<'_> {
             }
         }
         self.succeeded()?;
-        for (function, body) in self.callees_first(defined)? {
+        for function in self.callees_first(defined.into_iter())? {
+            let body = self.program[function].body.clone().expect("only defined functions are ordered");
             let effects = self.effects(&body, self.program[function].span)?;
             self.program[function].effects = Some(Rc::new(effects));
         }
@@ -63,52 +63,24 @@ impl Session<'_> {
     }
 
     /// The program's own functions that `roots` reach, each after all that it calls.
-    pub(super) fn callees_first(
-        &mut self,
-        roots: impl IntoIterator<Item = FunctionRef>,
-    ) -> Checked<Vec<(FunctionRef, Rc<Body>)>> {
-        let (mut order, mut finished) = (Vec::new(), HashMap::new());
-        // The chain of calls being followed, and how many of each function's calls have been.
-        let mut chain: Vec<(FunctionRef, Rc<Body>, usize)> = Vec::new();
-        let mut roots = roots.into_iter();
-        loop {
-            let next = match chain.last_mut() {
-                None => roots.next(),
-                Some((_, body, followed)) => {
-                    *followed += 1;
-                    body.calls.get(*followed - 1).map(|&(callee, _)| callee)
-                }
-            };
-            let Some(next) = next else {
-                let Some((function, body, _)) = chain.pop() else { return Ok(order) };
-                finished.insert(function, true);
-                order.push((function, body));
-                continue;
-            };
-            match (finished.get(&next), &self.program[next].body) {
-                (Some(false), _) => {
-                    let cycle = chain.iter().skip_while(|link| link.0 != next);
-                    let error =
-                        self.recursion(cycle.map(|(caller, body, followed)| (*caller, body.calls[followed - 1])));
-                    return self.fail(error);
-                }
-                (None, Some(body)) if self.program[next].library.is_none() => {
-                    finished.insert(next, false);
-                    chain.push((next, body.clone(), 0));
-                }
-                _ => {}
-            }
-        }
+    pub(super) fn callees_first(&mut self, roots: impl Iterator<Item = FunctionRef>) -> Checked<Vec<FunctionRef>> {
+        let is_own = |&function: &FunctionRef| self.program[function].own_body().is_some();
+        let callees = |caller| self.calls(caller).iter().map(|&(callee, _)| callee).filter(is_own);
+        order::sort(roots.filter(is_own), callees).or_else(|cycle| self.fail(self.recursion(&cycle)))
     }
 
-    fn recursion(&self, cycle: impl Iterator<Item = (FunctionRef, (FunctionRef, Span))>) -> Diagnostic {
+    fn calls(&self, caller: FunctionRef) -> &[(FunctionRef, Span)] {
+        self.program[caller].own_body().map_or(&[], |body| &body.calls)
+    }
+
+    fn recursion(&self, cycle: &[FunctionRef]) -> Diagnostic {
         let name = |function: FunctionRef| &self.names[self.program[function].name];
-        let mut cycle = cycle.peekable();
-        let first = cycle.peek().map_or("", |&(caller, _)| name(caller));
-        let error = Diagnostic::unplaced(format!("`{first}` calls itself")).note("GLSL does not allow recursion");
-        cycle.take(SHOWN_CALLS).fold(error, |error, (caller, (callee, span))| {
-            error.label(span, format!("`{}` calls `{}` here", name(caller), name(callee)))
-        })
+        let mut error = Diagnostic::unplaced(format!("`{}` calls itself", name(cycle[0])));
+        for (&caller, &callee) in cycle.iter().zip(cycle.iter().cycle().skip(1)).take(SHOWN_CALLS) {
+            let (_, span) = self.calls(caller).iter().find(|call| call.0 == callee).expect("each calls the next");
+            error = error.label(*span, format!("`{}` calls `{}` here", name(caller), name(callee)));
+        }
+        error.note("GLSL does not allow recursion")
     }
 
     /// What a body does, once that is known of its callees.
@@ -131,7 +103,7 @@ impl Session<'_> {
         }
         for globals in [&mut effects.uses, &mut effects.writes] {
             globals.sort_unstable();
-            Vec::<GlobalId>::dedup(globals);
+            globals.dedup();
         }
         Ok(effects)
     }

@@ -5,6 +5,26 @@
 //! goes through the same steps when it is first needed. The stages meet in one place: the checker evaluates a constant
 //! expression by lowering it, so that it has the bits that run time would give.
 
+/// Lets an id index one list of its owner.
+macro_rules! index_by {
+    ($owner:ident[$id:ty] => $field:ident: $item:ty) => {
+        impl std::ops::Index<$id> for $owner {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl std::ops::IndexMut<$id> for $owner {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+    };
+}
+
+mod callees;
 mod check;
 mod interface;
 mod library;
@@ -21,14 +41,15 @@ use std::path::Path;
 
 use bvm_vm::FunctionId;
 
+pub use callees::Parameter;
 pub use library::library_names;
 pub use program::{FunctionRef as Callee, Namespace};
 pub use session::Session;
 
-use crate::diagnostic::Diagnostics;
-use crate::source::{FileId, SourceMap};
+use crate::Options;
+use crate::diagnostic::Reported;
+use crate::source::FileId;
 use crate::syntax::ast::{Item, TranslationUnit};
-use crate::{Options, Unit};
 use check::Rules;
 use program::Stage;
 
@@ -42,37 +63,24 @@ void mainImage(out vec4 shadertoy_color, vec2 shadertoy_pixel) { shadertoy_call(
 #endif
 ";
 
-/// A failure whose message is already among the diagnostics.
-#[derive(Clone, Copy, Debug)]
-pub struct Reported;
-
 type Checked<T> = Result<T, Reported>;
 
-/// Compiles the files of one shader into `unit`, and returns its entry function.
-pub fn compile(
-    files: &[FileId],
-    options: &Options,
-    unit: &mut Unit,
-    sources: &mut SourceMap,
-    diagnostics: &mut Diagnostics,
-) -> Checked<FunctionId> {
-    let mut session = Session::new(sources, unit, diagnostics);
-    let trees = parse(&mut session, files, options)?;
-    session.program.shadertoy = defines(&session, &trees, "mainImage") && !defines(&session, &trees, "main");
-    if files.iter().any(|&file| is_vertex_shader(&session.sources.file(file).name)) {
+/// Compiles the files of one shader, and returns its entry function.
+pub fn compile(session: &mut Session, files: &[FileId], options: &Options) -> Checked<FunctionId> {
+    let trees = parse(session, files, options)?;
+    session.program.shadertoy = defines(session, &trees, "mainImage") && !defines(session, &trees, "main");
+    if files.iter().any(|&file| is_vertex_shader(session.sources.file(file).path())) {
         session.program.stage = Stage::Vertex;
     }
     for tree in &trees {
-        check::file(&mut session, tree, Rules::of(tree));
+        check::file(session, tree, Rules::of(tree));
     }
     session.succeeded()?;
 
     session.link(0)?;
     let main = session.find_main(files[0])?;
     let outputs = session.lay_out_ports(main)?;
-    let entry = lower::entry(&mut session, main, &outputs)?;
-    session.finish()?;
-    Ok(entry)
+    lower::entry(session, main, &outputs)
 }
 
 fn parse(session: &mut Session, files: &[FileId], options: &Options) -> Checked<Vec<TranslationUnit>> {
@@ -93,6 +101,6 @@ fn defines(session: &Session, trees: &[TranslationUnit], name: &str) -> bool {
     trees.iter().flat_map(|tree| &tree.items).any(is_named)
 }
 
-fn is_vertex_shader(name: &str) -> bool {
-    Path::new(name).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vert"))
+fn is_vertex_shader(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vert"))
 }

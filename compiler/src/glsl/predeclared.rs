@@ -18,8 +18,8 @@ const CHANNELS: u32 = 4;
 
 /// How the names start of the specification's variables that BVM lacks.
 const UNSUPPORTED: &str = "gl_BackLight gl_BackMaterial gl_ClipPlane gl_EyePlane gl_Fog gl_FrontLight gl_FrontMaterial \
-    gl_GlobalInvocation gl_HelperInvocation gl_Layer gl_Light gl_LocalInvocation gl_NumWorkGroups gl_ObjectPlane gl_Sample \
-    gl_TextureEnvColor gl_ViewportIndex gl_WorkGroup";
+    gl_GlobalInvocation gl_HelperInvocation gl_Layer gl_Light gl_LocalInvocation gl_NumWorkGroups gl_ObjectPlane \
+    gl_Sample gl_TextureEnvColor gl_ViewportIndex gl_WorkGroup";
 
 /// Which shaders have a variable.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +34,7 @@ enum Scope {
     Shadertoy,
 }
 
+#[derive(Clone, Copy)]
 pub struct Predeclared {
     pub name: &'static str,
     ty: Ty,
@@ -42,39 +43,50 @@ pub struct Predeclared {
     kind: GlobalKind,
     stage: Option<Stage>,
     scope: Scope,
+    /// The word in each scalar of an input that is not given.
+    default: Option<u32>,
+    role: Role,
 }
 
 const fn variable(name: &'static str, ty: Ty, kind: GlobalKind, stage: Stage, scope: Scope) -> Predeclared {
-    Predeclared { name, ty, len: None, kind, stage: Some(stage), scope }
+    Predeclared { name, ty, len: None, kind, stage: Some(stage), scope, default: None, role: Role::Plain }
 }
 
 const fn uniform(name: &'static str, ty: Ty, scope: Scope) -> Predeclared {
-    Predeclared { name, ty, len: None, kind: Uniform, stage: None, scope }
+    Predeclared { stage: None, ..variable(name, ty, Uniform, Fragment, scope) }
 }
 
 const fn array(element: Predeclared, len: u32) -> Predeclared {
     Predeclared { len: Some(len), ..element }
 }
 
-pub const FRAG_COORD: &Predeclared = &VARIABLES[0];
-pub const FRAG_COLOR: &Predeclared = &VARIABLES[1];
-pub const FRAG_DATA: &Predeclared = &VARIABLES[2];
-pub const POSITION: &Predeclared = &VARIABLES[3];
+/// An input that a rasteriser would supply.
+const fn optional(input: Predeclared, default: u32) -> Predeclared {
+    Predeclared { default: Some(default), ..input }
+}
+
+const TRUE: u32 = !0;
+
+pub const FRAG_COORD: Predeclared = variable("gl_FragCoord", Ty::VEC4, Input, Fragment, Scope::Always);
+pub const FRAG_COLOR: Predeclared = variable("gl_FragColor", Ty::VEC4, Output, Fragment, Scope::Legacy);
+pub const FRAG_DATA: Predeclared =
+    array(variable("gl_FragData", Ty::VEC4, Output, Fragment, Scope::Legacy), DRAW_BUFFERS);
+pub const POSITION: Predeclared = variable("gl_Position", Ty::VEC4, Output, Vertex, Scope::Always);
 
 const VARIABLES: &[Predeclared] = &[
-    variable("gl_FragCoord", Ty::VEC4, Input, Fragment, Scope::Always),
-    variable("gl_FragColor", Ty::VEC4, Output, Fragment, Scope::Legacy),
-    array(variable("gl_FragData", Ty::VEC4, Output, Fragment, Scope::Legacy), DRAW_BUFFERS),
-    variable("gl_Position", Ty::VEC4, Output, Vertex, Scope::Always),
-    variable("gl_FrontFacing", Ty::BOOL, Input, Fragment, Scope::Always),
-    variable("gl_PointCoord", Ty::VEC2, Input, Fragment, Scope::Always),
+    FRAG_COORD,
+    FRAG_COLOR,
+    FRAG_DATA,
+    POSITION,
+    optional(variable("gl_FrontFacing", Ty::BOOL, Input, Fragment, Scope::Always), TRUE),
+    optional(variable("gl_PointCoord", Ty::VEC2, Input, Fragment, Scope::Always), 0),
     variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Modern),
     variable("gl_FragDepth", Ty::FLOAT, Output, Fragment, Scope::Desktop),
     variable("gl_FragDepthEXT", Ty::FLOAT, Output, Fragment, Scope::Legacy),
-    variable("gl_PrimitiveID", Ty::INT, Input, Fragment, Scope::Desktop),
+    optional(variable("gl_PrimitiveID", Ty::INT, Input, Fragment, Scope::Desktop), 0),
     variable("gl_PointSize", Ty::FLOAT, Output, Vertex, Scope::Always),
-    variable("gl_VertexID", Ty::INT, Input, Vertex, Scope::Modern),
-    variable("gl_InstanceID", Ty::INT, Input, Vertex, Scope::Modern),
+    Predeclared { role: Role::SampleIndex, ..variable("gl_VertexID", Ty::INT, Input, Vertex, Scope::Modern) },
+    optional(variable("gl_InstanceID", Ty::INT, Input, Vertex, Scope::Modern), 0),
     variable("gl_Vertex", Ty::VEC4, Input, Vertex, Scope::Desktop),
     variable("gl_Normal", Ty::VEC3, Input, Vertex, Scope::Desktop),
     variable("gl_Color", Ty::VEC4, Input, Vertex, Scope::Desktop),
@@ -100,7 +112,7 @@ const VARIABLES: &[Predeclared] = &[
     array(variable("gl_ClipDistance", Ty::FLOAT, Output, Vertex, Scope::Desktop), CLIP_DISTANCES),
     array(variable("gl_ClipDistance", Ty::FLOAT, Input, Fragment, Scope::Desktop), CLIP_DISTANCES),
     array(variable("gl_TexCoord", Ty::VEC4, Output, Vertex, Scope::Desktop), TEXTURE_COORDINATES),
-    array(variable("gl_TexCoord", Ty::VEC4, Input, Fragment, Scope::Desktop), TEXTURE_COORDINATES),
+    optional(array(variable("gl_TexCoord", Ty::VEC4, Input, Fragment, Scope::Desktop), TEXTURE_COORDINATES), 0),
     uniform("gl_ModelViewMatrix", Ty::matrix(4, 4), Scope::Desktop),
     uniform("gl_ProjectionMatrix", Ty::matrix(4, 4), Scope::Desktop),
     uniform("gl_ModelViewProjectionMatrix", Ty::matrix(4, 4), Scope::Desktop),
@@ -197,30 +209,20 @@ impl Session<'_> {
     }
 
     /// The global for a predeclared variable, which is made on first use.
-    pub(super) fn predeclare(&mut self, variable: &Predeclared, span: Span) -> GlobalId {
+    pub(super) fn predeclare(&mut self, variable: Predeclared, span: Span) -> GlobalId {
         let name = self.names.intern(variable.name);
         if let Some(&id) = self.program.global_names.get(&name) {
             return id;
         }
         let ty = variable.len.map_or(variable.ty, |len| self.program.types.array(variable.ty, len));
-        let mut global = Global::new(name, span, ty, variable.kind);
-        // What the rasteriser would supply is optional.
-        let default = match variable.name {
-            "gl_FrontFacing" => Some(true.to_word()),
-            "gl_PointCoord" | "gl_PrimitiveID" | "gl_InstanceID" | "gl_TexCoord" => Some(0),
-            _ => None,
-        };
         let width = self.program.types.width(ty) as usize;
-        global.initial = default.map(|word| self.program.add_constant(std::iter::repeat_n(word, width)));
-        global.undecided = matches!(ty, Ty::Sampler(_));
-        if variable.name == "gl_VertexID" {
-            global.role = Role::SampleIndex;
-        }
-        self.program.add_global(global)
+        let initial = variable.default.map(|word| self.program.add_constant(std::iter::repeat_n(word, width)));
+        let (undecided, role) = (matches!(ty, Ty::Sampler(_)), variable.role);
+        self.program.add_global(Global { initial, undecided, role, ..Global::new(name, span, ty, variable.kind) })
     }
 
     /// The global of a predeclared variable, if the shader uses it.
-    pub(super) fn predeclared(&self, variable: &Predeclared) -> Option<GlobalId> {
+    pub(super) fn predeclared(&self, variable: Predeclared) -> Option<GlobalId> {
         self.program.global_names.get(&self.names.get(variable.name)?).copied()
     }
 }

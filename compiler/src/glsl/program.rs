@@ -1,6 +1,5 @@
 //! The functions, globals and constants that the files of one program share.
 
-use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use bvm_vm::{Role, TextureSlot};
@@ -88,26 +87,8 @@ impl Program {
     }
 }
 
-macro_rules! index_by {
-    ($id:ty => $field:ident: $item:ty) => {
-        impl Index<$id> for Program {
-            type Output = $item;
-
-            fn index(&self, id: $id) -> &$item {
-                &self.$field[id.0 as usize]
-            }
-        }
-
-        impl IndexMut<$id> for Program {
-            fn index_mut(&mut self, id: $id) -> &mut $item {
-                &mut self.$field[id.0 as usize]
-            }
-        }
-    };
-}
-
-index_by!(FunctionRef => functions: Function);
-index_by!(GlobalId => globals: Global);
+index_by!(Program[FunctionRef] => functions: Function);
+index_by!(Program[GlobalId] => globals: Global);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -180,6 +161,11 @@ impl Function {
     pub fn new(name: Symbol, span: Span, signature: Signature) -> Function {
         let (definition, precise, body, library, effects) = Default::default();
         Function { name, span, definition, signature: Rc::new(signature), precise, body, library, effects }
+    }
+
+    /// Its body, if one of the program's files defines it.
+    pub fn own_body(&self) -> Option<&Rc<Body>> {
+        self.body.as_ref().filter(|_| self.library.is_none())
     }
 }
 

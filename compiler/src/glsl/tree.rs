@@ -1,11 +1,12 @@
 //! The checked tree: names are resolved, every expression has a type, and conversions are explicit.
 
-use std::ops::{Index, Range};
+use std::ops::Range;
 
-use bvm_vm::Op;
+use bvm_vm::{Op, Type};
 
 use super::program::{FunctionRef, GlobalId};
 use super::types::Ty;
+use crate::Intrinsic;
 use crate::source::Span;
 use crate::syntax::Symbol;
 use crate::syntax::ast::BinaryOp;
@@ -59,19 +60,20 @@ impl Body {
     }
 }
 
-impl Index<ExprId> for Body {
-    type Output = Expr;
-
-    fn index(&self, id: ExprId) -> &Expr {
-        &self.exprs[id.0 as usize]
-    }
-}
+index_by!(Body[ExprId] => exprs: Expr);
+index_by!(Body[LocalId] => locals: Local);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ExprId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId(pub u32);
+
+impl LocalId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// A range of [`Body::lists`].
 #[derive(Clone, Copy, Debug)]
@@ -149,7 +151,7 @@ pub enum ExprKind {
     Not(ExprId),
     /// The region is that of the right operand. Left operands may nest without bound, so never recurse into them.
     Binary(BinaryOp, [ExprId; 2], Region),
-    /// `pow` with a small whole exponent.
+    /// `pow` with a constant exponent that is small and whole.
     Power(ExprId, u8),
     Assign(Assignment),
     Conditional([ExprId; 3], Region),
@@ -175,8 +177,8 @@ pub struct Assignment {
 #[derive(Clone, Copy, Debug)]
 pub enum Primitive {
     Op(Op),
-    Intrinsic(crate::Intrinsic),
-    Fetch(bvm_vm::Type),
+    Intrinsic(Intrinsic),
+    Fetch(Type),
     Table,
     IsConstant,
 }

@@ -94,6 +94,11 @@ pub fn value_type(scalar: Scalar) -> Type {
     if scalar == Scalar::Bool { Type::Bool } else { scalar.slot_type() }
 }
 
+/// The word of the number 1, as a float or an integer.
+pub fn one(scalar: Scalar) -> u32 {
+    if scalar == Scalar::Float { 1f32.to_bits() } else { 1 }
+}
+
 pub fn is_integer(scalar: Scalar) -> bool {
     matches!(scalar, Scalar::Int | Scalar::Uint)
 }

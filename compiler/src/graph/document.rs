@@ -24,6 +24,10 @@ impl Document {
     pub fn top(&self) -> &Graph {
         &self.graphs[self.graphs.len() - 1]
     }
+
+    pub fn definition(&self, node: &Node) -> &Rc<Definition> {
+        &self.definitions[node.definition]
+    }
 }
 
 /// An input or parameter of the program.
@@ -76,6 +80,13 @@ pub struct Node {
     pub inputs: Vec<Wire>,
     /// Whether its options make the alpha of its colours 1.
     pub opaque: bool,
+}
+
+impl Node {
+    /// Its name at the top level, and `group.node` in a group.
+    pub fn path(&self, graph: &str) -> String {
+        if graph.is_empty() { self.name.clone() } else { format!("{graph}.{}", self.name) }
+    }
 }
 
 /// Where a value comes from, and the type that it is converted to.

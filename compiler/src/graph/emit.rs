@@ -1,6 +1,6 @@
 //! Builds the entry function from scheduled terms.
 
-use bvm_vm::{Dialect, FunctionId, Op, Port, Role, Type, Value};
+use bvm_vm::{Dialect, FunctionId, Op, Port, Role, Value};
 use hashbrown::HashMap;
 
 use super::Result;
@@ -10,6 +10,7 @@ use super::schedule::Schedule;
 use super::terms::{Kind, Link, Loop, Origin, Term, Terms};
 use super::types::{Literal, SocketType};
 use crate::glsl::Session;
+use crate::stored::{stored_type, stored_word};
 use crate::{Builder, Facts, Values};
 
 pub fn entry(session: &mut Session, document: &Document, terms: &Terms, outputs: &[Link]) -> Result<FunctionId> {
@@ -50,12 +51,7 @@ impl Emitter<'_, '_> {
     fn finish(mut self, outputs: &[Link]) -> Result<FunctionId> {
         let mut results = Values::new();
         for (&link, (name, _)) in outputs.iter().zip(&self.document.top().outputs) {
-            let mut values = self.read(&[link]);
-            if link.ty == SocketType::Bool {
-                let (one, zero) = (self.builder.int(1), self.builder.int(0));
-                values[0] = self.builder.select(values[0], one, zero);
-            }
-            results.extend(values);
+            results.extend(self.read(&[link]).into_iter().map(|value| self.builder.pack(value)));
             self.session.unit.module.outputs.push(link.ty.port(name));
         }
         self.builder.ret(&results);
@@ -100,11 +96,7 @@ impl Emitter<'_, '_> {
                 if_true.into_iter().zip(if_false).map(|(a, b)| self.builder.select(condition[0], a, b)).collect()
             }
             Kind::Guard => self.guard(term, self.schedule.places[index].inner)?,
-            Kind::Shift(axis) => {
-                let (axis, width) = (self.builder.int(axis.into()), self.read(&term.inputs[1..])[0]);
-                let coordinates = self.read(&term.inputs[..1]).into_iter();
-                coordinates.map(|x| Ok(self.helper("bump_shift", &[axis, width, x])?[0])).collect::<Result<_>>()?
-            }
+            Kind::Shift(axis) => self.shift(term, axis)?,
             Kind::State(which) => self.states[&which].clone(),
             Kind::Repeat(which) => {
                 self.repeat(term, which, self.schedule.places[index].inner.expect("it has a body"))?
@@ -115,8 +107,8 @@ impl Emitter<'_, '_> {
     fn set_site(&mut self, origin: Origin) {
         let graph = &self.document.graphs[origin.graph as usize];
         let node = &graph.nodes[origin.node as usize];
-        let name = if graph.name.is_empty() { &node.name } else { &format!("{}.{}", graph.name, node.name) };
-        self.builder.set_site(self.session.unit.site(&self.session.sources.file(node.span.file).name, 0, name));
+        let file = &self.session.sources.file(node.span.file).name;
+        self.builder.set_site(self.session.unit.site(file, 0, &node.path(&graph.name)));
     }
 
     fn literal(&mut self, literal: &Literal) -> Values {
@@ -139,6 +131,11 @@ impl Emitter<'_, '_> {
             arguments.push(self.builder.bool(self.schedule.places[index].uses(offset)));
         }
         Ok(self.session.call(&mut self.builder, callee, &arguments)?)
+    }
+
+    fn shift(&mut self, term: &Term, axis: u8) -> Result<Values> {
+        let (axis, width) = (self.builder.int(axis.into()), self.read(&term.inputs[1..])[0]);
+        self.read(&term.inputs[..1]).into_iter().map(|x| Ok(self.helper("bump_shift", &[axis, width, x])?[0])).collect()
     }
 
     fn guard(&mut self, term: &Term, inner: Option<usize>) -> Result<Values> {
@@ -184,14 +181,11 @@ impl Emitter<'_, '_> {
     fn global(&mut self, index: usize) -> Result<Values> {
         let (first, Global { ty, kind, .. }) = (self.slot(index)?, &self.document.globals[index]);
         let read = if *kind == GlobalKind::Parameter { Builder::parameter } else { Builder::input };
-        let slot_type = if *ty == SocketType::Bool { Type::I32 } else { ty.scalar() };
-        let mut values: Values =
-            (first..).take(ty.width()).map(|slot| read(&mut self.builder, slot, slot_type)).collect();
-        if *ty == SocketType::Bool {
-            let zero = self.builder.int(0);
-            values[0] = self.builder.op(Op::INe, &[values[0], zero]);
-        }
-        Ok(values)
+        let scalar = |slot| {
+            let stored = read(&mut self.builder, slot, stored_type(ty.scalar()));
+            self.builder.unpack(stored, ty.scalar())
+        };
+        Ok((first..).take(ty.width()).map(scalar).collect())
     }
 
     /// The first slot of a global, whose port is added the first time.
@@ -221,6 +215,6 @@ impl Emitter<'_, '_> {
             (values, ty) = (self.helper(function, &values)?, next);
         }
         let words = values.iter().map(|&value| self.builder.as_constant(value).expect("conversions of constants fold"));
-        Ok(words.map(|word| if to == SocketType::Bool { word & 1 } else { word }).collect())
+        Ok(words.map(|word| stored_word(to.scalar(), word)).collect())
     }
 }

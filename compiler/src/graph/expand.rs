@@ -3,11 +3,11 @@
 use hashbrown::HashMap;
 
 use super::Result;
-use super::bump::Shifter;
+use super::bump::{Shift, Shifter};
 use super::catalog::declaration::{Alpha, Socket};
 use super::catalog::{Form, NodeType, structural};
 use super::document::{Document, Node, Source, Wire};
-use super::limits::MAX_REPEAT_DEPTH;
+use super::limits::{MAX_REPEAT_DEPTH, too_many_nodes};
 use super::terms::{Kind, Link, Links, Loop, Origin, Terms, consecutive};
 use super::types::{Literal, SocketType};
 use crate::diagnostic::Diagnostic;
@@ -84,7 +84,7 @@ struct Expander<'a> {
     open_loops: Vec<Loop>,
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a> {
     fn wire(&mut self, frame: &Frame, wire: &Wire) -> Link {
         let link = match wire.source {
             Source::Literal(ref literal) => self.terms.literal(literal.clone()),
@@ -99,7 +99,7 @@ impl Expander<'_> {
 
     fn node(&mut self, frame: &Frame, index: usize) -> Result<Step> {
         let node = &self.document.graphs[frame.graph].nodes[index];
-        let definition = &self.document.definitions[node.definition];
+        let definition = self.document.definition(node);
         self.terms.origin = Some(Origin { graph: frame.graph as u32, node: index as u32 });
         let inputs: Links = node.inputs.iter().map(|wire| self.wire(frame, wire)).collect();
         Ok(Step::Done(match definition.form {
@@ -113,12 +113,12 @@ impl Expander<'_> {
         }))
     }
 
-    fn declaration(&self, node: &Node) -> &'_ NodeType {
-        &self.document.definitions[node.definition].node
+    fn declaration(&self, node: &Node) -> &'a NodeType {
+        &self.document.definition(node).node
     }
 
     fn call(&mut self, frame: &Frame, node: &Node, inputs: &[Link]) -> Links {
-        let declared = &self.document.definitions[node.definition].node;
+        let declared = self.declaration(node);
         let mut arguments: Links = node.settings.iter().map(|wire| self.wire(frame, wire)).collect();
         arguments.extend_from_slice(inputs);
         let term = self.terms.add(Kind::Node(node.definition), &arguments, SocketType::Float);
@@ -185,8 +185,9 @@ impl Expander<'_> {
         let input = |name| Socket::find(&self.declaration(node).inputs, name, &[]).expect("a bump has this socket");
         let (height, width) = (inputs[input("height")], inputs[input("filter_width")]);
         for axis in 0..2 {
-            let shifted = self.shifter.shift(&mut self.terms, self.document, &self.open_loops, height, axis, width);
-            inputs.push(shifted.ok_or_else(|| super::read::too_many_nodes(node.span))?);
+            let shift = Shift { document: self.document, open_loops: &self.open_loops, axis, width };
+            let shifted = self.shifter.shift(&mut self.terms, shift, height);
+            inputs.push(shifted.ok_or_else(|| too_many_nodes(node.span))?);
         }
         Ok(self.call(frame, node, &inputs))
     }
@@ -199,7 +200,7 @@ impl Expander<'_> {
         let which =
             *self.loops.entry((group, level, inputs.clone())).or_insert_with(|| self.terms.new_loop(level as u8));
         self.open_loops.push(which);
-        let declared = &self.document.definitions[node.definition].node;
+        let declared = self.declaration(node);
         let (count, sockets, mut arguments) = (inputs[0], &declared.inputs[1..], Links::from(&inputs[1..]));
         let round = self.terms.add(Kind::State(which), &[], SocketType::Int);
         let carried = consecutive(Link { offset: 1, ..round }, declared.outputs.iter().map(|socket| socket.ty));

@@ -1,5 +1,8 @@
 //! The sizes past which a graph is refused. Each is far above real use.
 
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
 /// The newest version of the file format.
 pub const FORMAT_VERSION: i64 = 1;
 
@@ -26,3 +29,8 @@ pub const MAX_CURVE_POINTS: usize = 4096;
 
 /// The most numbers in the tables of all ramps and curves.
 pub const MAX_TABLE_WORDS: usize = bvm_vm::limits::MAX_ARRAY_LEN;
+
+pub fn too_many_nodes(span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("the graph has more than {MAX_NODES} nodes once it is expanded"))
+        .note("a group counts each time that it is used, and a bump counts what its height depends on twice more")
+}

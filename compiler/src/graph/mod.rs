@@ -18,43 +18,25 @@ mod types;
 use bvm_vm::FunctionId;
 pub use catalog::{Catalog, NodeType};
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::glsl::{Reported, Session};
-use crate::source::{FileId, SourceMap};
-use crate::{Options, Unit};
+use crate::Options;
+use crate::diagnostic::{Diagnostic, Reported};
+use crate::glsl::Session;
+use crate::source::FileId;
 
-/// Fills `unit` from the graph in `file` and returns its entry function, or reports why it cannot.
-pub fn compile(
-    file: FileId,
-    options: &Options,
-    unit: &mut Unit,
-    sources: &mut SourceMap,
-    diagnostics: &mut Diagnostics,
-) -> Option<FunctionId> {
-    with_session(sources, unit, diagnostics, |session| {
-        let document = read::document(session, file, options)?;
+/// Compiles the graph in `file`, and returns its entry function.
+pub fn compile(session: &mut Session, file: FileId, options: &Options) -> Result<FunctionId, Reported> {
+    let entry = read::document(session, file, options).and_then(|document| {
         let (terms, outputs) = expand::document(&document)?;
-        let entry = emit::entry(session, &document, &terms, &outputs)?;
-        session.finish()?;
-        Ok(entry)
-    })
-}
-
-fn with_session<T>(
-    sources: &mut SourceMap,
-    unit: &mut Unit,
-    diagnostics: &mut Diagnostics,
-    work: impl FnOnce(&mut Session) -> Result<T>,
-) -> Option<T> {
-    let result = work(&mut Session::new(sources, unit, diagnostics));
-    result.map_err(|Refusal(diagnostic)| diagnostic.map(|it| diagnostics.push(*it))).ok()
+        emit::entry(session, &document, &terms, &outputs)
+    });
+    entry.map_err(|refusal| refusal.report(session))
 }
 
 /// Why a graph is refused. It is empty if the GLSL front end has already said so.
 #[derive(Debug)]
 struct Refusal(Option<Box<Diagnostic>>);
 
-type Result<T> = std::result::Result<T, Refusal>;
+type Result<T, E = Refusal> = std::result::Result<T, E>;
 
 impl Refusal {
     /// Names the part of the graph in which the fault lies.
@@ -63,6 +45,13 @@ impl Refusal {
             diagnostic.message.insert_str(0, &format!("{kind} `{name}`: "));
         }
         self
+    }
+
+    fn report(self, session: &mut Session) -> Reported {
+        if let Some(diagnostic) = self.0 {
+            session.diagnostics.push(*diagnostic);
+        }
+        Reported
     }
 }
 

@@ -3,7 +3,7 @@
 use bvm_vm::{Port, Role, Scalar, Type, Word};
 use smallvec::{SmallVec, smallvec};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SocketType {
     Float,
     Int,
@@ -37,8 +37,25 @@ const CONVERSIONS: [(SocketType, SocketType, &str); 14] = [
 impl SocketType {
     pub const ALL: [SocketType; 7] = [Float, Int, Bool, Vector, Color, Rotation, Matrix];
 
+    /// Its name, the GLSL type that holds it, and how many scalars that has.
+    fn row(self) -> (&'static str, &'static str, usize) {
+        match self {
+            Float => ("float", "float", 1),
+            Int => ("int", "int", 1),
+            Bool => ("bool", "bool", 1),
+            Vector => ("vector", "vec3", 3),
+            Color => ("color", "vec4", 4),
+            Rotation => ("rotation", "Rotation", 4),
+            Matrix => ("matrix", "mat4", 16),
+        }
+    }
+
     pub fn name(self) -> &'static str {
-        ["float", "int", "bool", "vector", "color", "rotation", "matrix"][self as usize]
+        self.row().0
+    }
+
+    pub fn glsl_name(self) -> &'static str {
+        self.row().1
     }
 
     pub fn from_name(name: &str) -> Option<SocketType> {
@@ -47,7 +64,7 @@ impl SocketType {
 
     /// How many scalars it has.
     pub fn width(self) -> usize {
-        [1, 1, 1, 3, 4, 4, 16][self as usize]
+        self.row().2
     }
 
     /// The type of its scalars in code.
@@ -71,7 +88,11 @@ impl SocketType {
     }
 
     pub fn converts_to(self, to: SocketType) -> bool {
-        self == to || self.max(to) <= Color || (self, to) == (Float, Rotation) || self.conversion(to).is_some()
+        let is_plain = |ty| !matches!(ty, Rotation | Matrix);
+        self == to
+            || (is_plain(self) && is_plain(to))
+            || (self, to) == (Float, Rotation)
+            || self.conversion(to).is_some()
     }
 
     /// The first step of a conversion to another type: the type that it gives, and its library function.

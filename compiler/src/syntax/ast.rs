@@ -91,7 +91,8 @@ pub struct InterfaceBlock {
 pub struct Qualifiers {
     pub constant: bool,
     pub storage: Option<Storage>,
-    pub precision: Option<Precision>,
+    /// `lowp`, `mediump` or `highp`, which all mean the same.
+    pub precision: bool,
     pub interpolation: Option<Interpolation>,
     /// `centroid` or `sample`.
     pub centroid: bool,
@@ -111,13 +112,6 @@ pub enum Storage {
     Uniform,
     Attribute,
     Varying,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Precision {
-    Low,
-    Medium,
-    High,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use bvm_vm::{Scalar, TextureKind};
 
 use super::Version;
-use super::ast::{BuiltinType, Interpolation, Precision, Storage};
+use super::ast::{BuiltinType, Interpolation, Storage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
@@ -32,7 +32,7 @@ pub enum Keyword {
 pub enum Qualifier {
     Const,
     Storage(Storage),
-    Precision(Precision),
+    Precision,
     Interpolation(Interpolation),
     Centroid,
     Invariant,
@@ -103,8 +103,8 @@ fn entry(word: &[u8]) -> Option<Entry> {
     let always = |keyword| Entry(keyword, ALWAYS, NEVER);
     let qualifier = |qualifier, since, reserved| Entry(Keyword::Qualifier(qualifier), since, reserved);
     let storage = |storage| qualifier(Qualifier::Storage(storage), ALWAYS, NEVER);
-    let precision = |precision| qualifier(Qualifier::Precision(precision), (100, 130), (100, 120));
     let missing = |missing, since, reserved| Entry(Keyword::Unsupported(missing), since, reserved);
+    let reserved = always(Keyword::Reserved);
     Some(match word {
         b"if" => always(Keyword::If),
         b"else" => always(Keyword::Else),
@@ -130,9 +130,7 @@ fn entry(word: &[u8]) -> Option<Entry> {
         b"uniform" => storage(Storage::Uniform),
         b"attribute" => storage(Storage::Attribute),
         b"varying" => storage(Storage::Varying),
-        b"lowp" => precision(Precision::Low),
-        b"mediump" => precision(Precision::Medium),
-        b"highp" => precision(Precision::High),
+        b"lowp" | b"mediump" | b"highp" => qualifier(Qualifier::Precision, (100, 130), (100, 120)),
         b"smooth" => qualifier(Qualifier::Interpolation(Interpolation::Smooth), (300, 130), NEVER),
         b"flat" => qualifier(Qualifier::Interpolation(Interpolation::Flat), (300, 130), (100, NO)),
         b"noperspective" => qualifier(Qualifier::Interpolation(Interpolation::NoPerspective), (NO, 130), (300, NO)),
@@ -152,35 +150,11 @@ fn entry(word: &[u8]) -> Option<Entry> {
         b"patch" => missing(Missing::Tessellation, (320, 400), (300, NO)),
         b"subroutine" => missing(Missing::Subroutines, (NO, 400), (300, NO)),
 
-        b"asm"
-        | b"class"
-        | b"union"
-        | b"enum"
-        | b"typedef"
-        | b"template"
-        | b"this"
-        | b"packed"
-        | b"goto"
-        | b"inline"
-        | b"noinline"
-        | b"volatile"
-        | b"public"
-        | b"static"
-        | b"extern"
-        | b"external"
-        | b"interface"
-        | b"long"
-        | b"short"
-        | b"half"
-        | b"fixed"
-        | b"unsigned"
-        | b"input"
-        | b"output"
-        | b"sizeof"
-        | b"cast"
-        | b"namespace"
-        | b"using"
-        | [b'h' | b'f', b'v', b'e', b'c', b'2'..=b'4'] => always(Keyword::Reserved),
+        b"asm" | b"class" | b"union" | b"enum" | b"typedef" | b"template" | b"this" | b"packed" => reserved,
+        b"goto" | b"inline" | b"noinline" | b"volatile" | b"public" | b"static" | b"extern" | b"external" => reserved,
+        b"interface" | b"input" | b"output" | b"sizeof" | b"cast" | b"namespace" | b"using" => reserved,
+        b"long" | b"short" | b"half" | b"fixed" | b"unsigned" => reserved,
+        [b'h' | b'f', b'v', b'e', b'c', b'2'..=b'4'] => reserved,
         b"superp" => Entry(Keyword::Reserved, (100, 130), NEVER),
         b"common" | b"partition" | b"active" | b"filter" => Entry(Keyword::Reserved, (300, 130), NEVER),
         b"resource" => Entry(Keyword::Reserved, (300, 420), NEVER),

@@ -10,3 +10,8 @@ pub const MAX_INCLUDE_DEPTH: usize = 64;
 pub const MAX_INCLUDES: usize = 10_000;
 /// The length of a name or number, in bytes. It is that of GLSL ES.
 pub const MAX_TOKEN_BYTES: usize = 1024;
+
+/// The message for a limit on depth. `subject` includes its verb.
+pub fn too_deep(subject: &str, limit: impl std::fmt::Display) -> String {
+    format!("{subject} nested deeper than the limit of {limit} levels")
+}

@@ -3,7 +3,7 @@
 pub mod ast;
 mod keywords;
 mod lexer;
-pub mod limits;
+mod limits;
 mod names;
 mod number;
 mod parser;
@@ -32,7 +32,7 @@ pub struct ParseOptions<'a> {
     /// Without one, `#include` is an error.
     pub loader: Option<Loader<'a>>,
     /// Macros to define first, as name and replacement.
-    pub defines: &'a [(&'a str, &'a str)],
+    pub defines: &'a [(String, String)],
 }
 
 /// Preprocesses and parses a file. After an error, the tree lacks what could not be read and should not be checked.
@@ -55,7 +55,6 @@ pub fn parse(
 }
 
 /// Parses part of a file, such as one function of the library, as [`Version::Any`] and without the preprocessor.
-/// A function's header alone is read as a prototype.
 pub fn parse_fragment(
     span: Span,
     sources: &SourceMap,
@@ -66,11 +65,6 @@ pub fn parse_fragment(
     let mut tokens = Vec::with_capacity(span.range().len() / 3);
     while tokens.last().is_none_or(|last: &token::Token| last.kind != token::Kind::End) {
         tokens.push(lexer.next(names));
-    }
-    if let [.., last, _] = tokens[..]
-        && last.kind == token::Kind::CloseParen
-    {
-        tokens.insert(tokens.len() - 1, token::Token { kind: token::Kind::Semicolon, ..last });
     }
     parser::run(tokens, Version::Any, Version::Any, sources, names, diagnostics)
 }

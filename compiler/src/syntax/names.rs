@@ -1,7 +1,7 @@
 //! Interned names.
 
 use std::hash::BuildHasher;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -32,11 +32,11 @@ pub struct Names {
 impl Default for Names {
     /// With room for a typical shader and the library functions that it calls.
     fn default() -> Names {
-        let (text, ranges) = (String::with_capacity(3072), Vec::with_capacity(448));
+        const NAMES: usize = 448;
         Names {
-            text,
-            table: HashTable::with_capacity(ranges.capacity()),
-            ranges,
+            text: String::with_capacity(3072),
+            ranges: Vec::with_capacity(NAMES),
+            table: HashTable::with_capacity(NAMES),
             hasher: DefaultHashBuilder::default(),
         }
     }
@@ -46,16 +46,12 @@ impl Names {
     /// A name's text, more cheaply than by indexing.
     #[inline]
     pub(super) fn bytes(&self, symbol: Symbol) -> &[u8] {
-        let [start, end] = self.ranges[symbol.index()];
-        &self.text.as_bytes()[start as usize..end as usize]
+        &self.text.as_bytes()[range(&self.ranges, symbol)]
     }
 
     pub fn intern(&mut self, name: &str) -> Symbol {
         let Names { text, ranges, table, hasher } = self;
-        let spelling = |symbol: &Symbol| {
-            let [start, end] = ranges[symbol.index()];
-            &text.as_bytes()[start as usize..end as usize]
-        };
+        let spelling = |&symbol: &Symbol| &text.as_bytes()[range(ranges, symbol)];
         let hash = hasher.hash_one(name.as_bytes());
         match table.entry(hash, |old| spelling(old) == name.as_bytes(), |old| hasher.hash_one(spelling(old))) {
             Entry::Occupied(entry) => *entry.get(),
@@ -78,7 +74,12 @@ impl Index<Symbol> for Names {
     type Output = str;
 
     fn index(&self, symbol: Symbol) -> &str {
-        let [start, end] = self.ranges[symbol.index()];
-        &self.text[start as usize..end as usize]
+        &self.text[range(&self.ranges, symbol)]
     }
+}
+
+#[inline]
+fn range(ranges: &[[u32; 2]], symbol: Symbol) -> Range<usize> {
+    let [start, end] = ranges[symbol.index()];
+    start as usize..end as usize
 }

@@ -19,12 +19,13 @@ fn load(path: &Path) -> std::io::Result<String> {
     Ok(text.to_owned())
 }
 
-const OPTIONS: ParseOptions = ParseOptions { common: None, loader: Some(&load), defines: &[("GIVEN", "1 + 2")] };
+const OPTIONS: ParseOptions = ParseOptions { common: None, loader: Some(&load), defines: &[] };
 
 fn preprocessed(text: &str) -> String {
     let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
     let file = sources.add("main.glsl", text);
-    let mut tokens = preprocess::run(file, &OPTIONS, &mut sources, &mut names, &mut diagnostics).tokens;
+    let options = ParseOptions { defines: &[("GIVEN".into(), "1 + 2".into())], ..OPTIONS };
+    let mut tokens = preprocess::run(file, &options, &mut sources, &mut names, &mut diagnostics).tokens;
     assert_eq!(diagnostics.render(&sources), "");
     tokens.pop();
     tokens.iter().map(|token| token.spelling(&names)).collect::<Vec<_>>().join(" ")
@@ -258,6 +259,8 @@ fn a_doubling_macro_is_refused() {
 fn every_prefix_of_a_shader_is_read_without_panicking() {
     let text = "#version 300 es\n#define F(a, b) (a \\\n+ b) /* é */\nstruct S { int a[2]; } s;\nlayout(std140) uniform B { S m; };\n\
         void f(in S[2] p) { switch (1) { case 0: do { s.a[F(0, 1)]++; } while (true); } }";
-    let mut clean = (0..=text.len()).filter(|&end| text.is_char_boundary(end) && errors(&text[..end]).is_empty());
-    assert_eq!(clean.next_back(), Some(text.len()));
+    let ends = (0..=text.len()).filter(|&end| text.is_char_boundary(end));
+    let accepted: Vec<usize> = ends.filter(|&end| errors(&text[..end]).is_empty()).collect();
+    // Of those that reach into the function, only the whole is accepted.
+    assert_eq!(accepted[accepted.len() - 2..], [text.find("void").unwrap(), text.len()]);
 }

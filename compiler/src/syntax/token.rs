@@ -1,8 +1,8 @@
 //! Tokens.
 
-use super::Symbol;
 use super::ast::BinaryOp;
 use super::keywords::Keyword;
+use super::{Names, Symbol};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,15 @@ impl Token {
 
     pub fn end(span: Span) -> Token {
         Token::new(Kind::End, Symbol::NONE, span)
+    }
+
+    /// How it is written. A stray character or quoted text is not kept, and gives `?`.
+    pub fn spelling(&self, names: &Names) -> String {
+        match self.kind {
+            Kind::Name | Kind::Keyword(_) | Kind::Number => names[self.symbol].to_owned(),
+            Kind::Assign(Some(op)) => format!("{}=", op.text()),
+            other => other.text().unwrap_or("?").to_owned(),
+        }
     }
 }
 
@@ -103,17 +112,6 @@ impl Kind {
             Kind::Paste => "##",
             _ => return None,
         })
-    }
-}
-
-impl Token {
-    /// How it is written. A stray character or quoted text is not kept, and gives `?`.
-    pub fn spelling(&self, names: &super::Names) -> String {
-        match self.kind {
-            Kind::Name | Kind::Keyword(_) | Kind::Number => names[self.symbol].to_owned(),
-            Kind::Assign(Some(op)) => format!("{}=", op.text()),
-            other => other.text().unwrap_or("?").to_owned(),
-        }
     }
 }
 

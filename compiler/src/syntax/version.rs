@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
 /// The rules that a file is held to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
@@ -28,6 +31,21 @@ impl Version {
 
     pub fn is_es(self) -> bool {
         matches!(self, Version::Es(_))
+    }
+
+    /// The version whose syntax is allowed once these extensions are enabled.
+    pub fn extended_by(self, enabled: &[&str]) -> Version {
+        let Version::Desktop(number) = self else { return self };
+        let brought = EXTENSIONS.iter().filter(|(name, _)| enabled.contains(name)).map(|&(_, version)| version);
+        Version::Desktop(brought.fold(number, u16::max))
+    }
+
+    /// The error for using `what`, which came with these versions of ES and of desktop GLSL.
+    #[cold]
+    pub fn lacks(self, es: u16, desktop: u16, span: Span, what: &str) -> Diagnostic {
+        let needed = if self.is_es() && es != Version::NEVER { format!("{es} es") } else { desktop.to_string() };
+        Diagnostic::error(span, format!("{self} does not have {what}"))
+            .hint(format!("it needs `#version {needed}`, or no `#version` line"))
     }
 }
 
@@ -66,12 +84,3 @@ pub(super) const EXTENSIONS: &[(&str, u16)] = &[
     ("GL_OES_gpu_shader5", 0),
     ("GL_OES_standard_derivatives", 0),
 ];
-
-impl Version {
-    /// The version whose syntax is allowed once these extensions are enabled.
-    pub fn extended_by(self, enabled: &[&str]) -> Version {
-        let Version::Desktop(number) = self else { return self };
-        let brought = EXTENSIONS.iter().filter(|(name, _)| enabled.contains(name)).map(|&(_, version)| version);
-        Version::Desktop(brought.fold(number, u16::max))
-    }
-}

@@ -120,7 +120,7 @@ impl Checker<'_, '_> {
             match self.body[part].kind {
                 ExprKind::Swizzle(_, swizzle) if swizzle.repeats() => break "it names a component twice".to_owned(),
                 ExprKind::Swizzle(base, _) | ExprKind::Part(base, _) | ExprKind::Index(base, _) => part = base,
-                ExprKind::Variable(Variable::Local(id)) => match &self.body.locals[id.0 as usize] {
+                ExprKind::Variable(Variable::Local(id)) => match &self.body[id] {
                     local if local.read_only => {
                         break format!("`{}` is `const`", local.name.map_or("", |it| self.name(it)));
                     }

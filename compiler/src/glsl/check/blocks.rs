@@ -6,6 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::glsl::program::{Global, GlobalId, GlobalKind};
 use crate::glsl::tree::Variable;
 use crate::glsl::types::{Member, Ty};
+use crate::source::Span;
 use crate::syntax::ast::{InterfaceBlock, Name, Qualifiers};
 
 /// Layouts that only matter to a graphics API, and are ignored: first those for a whole block, then the rest.
@@ -20,12 +21,7 @@ impl Checker<'_, '_> {
         if self.name(name.symbol) == "gl_PerVertex" {
             return Ok(());
         }
-        let kind = self.global_kind(qualifiers, name.span)?;
-        self.layout(qualifiers)?;
-        if kind != GlobalKind::Uniform {
-            self.forbid(!self.is_between_stages(kind), name.span, "this shader cannot have such a block")?;
-            self.require(310, 150, name.span, "`in` and `out` blocks")?;
-        }
+        let kind = self.block_kind(qualifiers, name.span)?;
         members.iter().try_for_each(|line| self.check_member_qualifiers(&line.qualifiers, qualifiers))?;
         let checked = self.members(members, true, name.span)?;
         if instance.as_ref().map_or(self.is_strict(), |instance| instance.name.symbol != name.symbol) {
@@ -33,8 +29,7 @@ impl Checker<'_, '_> {
         }
         if let Some(instance) = instance {
             let id = self.block_type(*name, checked).and_then(|ty| {
-                let ty = self.with_brackets(Written::Complete(ty), &instance.array)?;
-                let ty = self.complete(ty, instance.name.span)?;
+                let ty = self.complete_with(Written::Complete(ty), &instance.array, instance.name.span)?;
                 self.block_global(*name, ty, kind)
             });
             let id = self.or_invalid(instance.name, id)?;
@@ -45,6 +40,16 @@ impl Checker<'_, '_> {
             self.declare(declarator.name, Binding::Variable(Variable::Global(id)))?;
         }
         Ok(())
+    }
+
+    fn block_kind(&mut self, qualifiers: &Qualifiers, span: Span) -> Checked<GlobalKind> {
+        let kind = self.global_kind(qualifiers, span)?;
+        self.layout(qualifiers)?;
+        if kind != GlobalKind::Uniform {
+            self.forbid(!self.is_between_stages(kind), span, "this shader cannot have such a block")?;
+            self.require(310, 150, span, "`in` and `out` blocks")?;
+        }
+        Ok(kind)
     }
 
     fn check_member_qualifiers(&mut self, member: &Qualifiers, block: &Qualifiers) -> Checked<()> {

@@ -1,10 +1,11 @@
 //! What to say about a call that fits no function.
 
-use super::constructors::count;
+use bvm_vm::Scalar;
+
 use super::overloads::Call;
 use super::type_specs::glsl_spelling;
 use super::{Binding, Checked, Checker};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, count};
 use crate::glsl::library::{self, Overload};
 use crate::glsl::program::{Direction, Signature, Stage};
 use crate::glsl::tree::ExprId;
@@ -47,8 +48,8 @@ impl Checker<'_, '_> {
         }
         let types = call.types.iter().map(|&ty| self.type_name(ty)).collect::<Vec<_>>().join(", ");
         let mut error = Diagnostic::error(call.span, format!("no overload of `{name}` takes `({types})`"));
-        if call.types.iter().any(|ty| ty.scalar() == Some(bvm_vm::Scalar::Int)) {
-            error = self.with_conversion_note(error, bvm_vm::Scalar::Int, bvm_vm::Scalar::Float);
+        if call.types.iter().any(|ty| ty.scalar() == Some(Scalar::Int)) {
+            error = self.with_conversion_note(error, Scalar::Int, Scalar::Float);
         }
         if overloads.len() > SHOWN_OVERLOADS {
             overloads.splice(SHOWN_OVERLOADS.., [format!("and {} more", overloads.len() - SHOWN_OVERLOADS)]);
@@ -93,13 +94,11 @@ impl Checker<'_, '_> {
 
     #[cold]
     pub(super) fn refuse_call(&mut self, name: Name) -> Checked<ExprId> {
-        let error = Diagnostic::error(name.span, format!("`{}` is not a function", self.name(name.symbol)));
-        let declaration = self.session.scopes.lookup(name.symbol).next();
-        self.fail(
-            declaration
-                .into_iter()
-                .fold(error, |error, (_, span)| error.label(span, "this declaration hides any function of its name")),
-        )
+        let mut error = Diagnostic::error(name.span, format!("`{}` is not a function", self.name(name.symbol)));
+        if let Some((_, span)) = self.session.scopes.lookup(name.symbol).next() {
+            error = error.label(span, "this declaration hides any function of its name");
+        }
+        self.fail(error)
     }
 
     fn wrong_argument(&self, call: &Call, signature: &Signature) -> Option<Diagnostic> {

@@ -6,14 +6,14 @@ use smallvec::SmallVec;
 use super::expressions::Operands;
 use super::overloads::{Call, Candidate, Source};
 use super::{Binding, Checked, Checker};
-use crate::glsl::library::Visibility;
+use crate::glsl::library::{Overload, Visibility};
 use crate::glsl::program::{FunctionRef, GlobalId};
 use crate::glsl::tree::{Expr, ExprId, ExprKind, Primitive, Variable, Write};
-use crate::glsl::types::Ty;
+use crate::glsl::types::{Shape, Ty};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
 
-/// The largest literal exponent of `pow` that is multiplied out.
+/// The largest constant exponent of `pow` that is multiplied out.
 const MAX_EXPONENT: f32 = 32.0;
 
 impl Checker<'_, '_> {
@@ -59,15 +59,9 @@ impl Checker<'_, '_> {
         let declared: SmallVec<[FunctionRef; 4]> =
             self.session.scopes.lookup(name.symbol).map_while(overload).collect();
         let library = self.session.library_overloads(name.symbol)?;
-        let mut types: SmallVec<[Ty; 4]> = values.iter().map(|&value| self.ty(value)).collect();
-        for (position, &value) in values.iter().enumerate() {
-            if let Some(channel) = self.undecided_channel(value) {
-                let call = Call { name, args, types: &types, declared: &declared, library: &library, span };
-                types[position] = self.infer_channel(channel, &call, position);
-                self.body.exprs[value.0 as usize].ty = types[position];
-            }
-        }
-        let call = Call { name, args, types: &types, declared: &declared, library: &library, span };
+        let unsettled = Call { name, args, types: &[], declared: &declared, library: &library, span };
+        let types = self.argument_types(&values, &unsettled);
+        let call = Call { types: &types, ..unsettled };
         let Candidate { source, signature, .. } = self.choose(&call)?;
 
         for ((value, param), arg) in values.iter_mut().zip(&signature.params).zip(args) {
@@ -78,37 +72,65 @@ impl Checker<'_, '_> {
                 *value = self.convert(*value, param.ty);
             }
         }
-        let function = match source {
-            Source::Declared(function) => function,
-            Source::Library(overload, shape) => {
-                let function = self.session.instance(overload, shape);
-                let result = self.call_library(function, &call, values, signature.result);
-                // BVM's additions may be too long to run while compiling.
-                if matches!(overload.visibility(), Visibility::Addition) {
-                    return Ok(self.effect(self.body[result].kind, signature.result));
-                }
-                return Ok(result);
-            }
-        };
-        self.body.calls.push((function, name.span));
-        self.body.writes.push(Write::Call(function));
-        let list = self.list(&values);
-        Ok(self.effect(ExprKind::Call(function, list), signature.result))
+        match source {
+            Source::Declared(function) => Ok(self.call_declared(function, name.span, &values, signature.result)),
+            Source::Library(overload, shape) => self.call_library(overload, shape, &call, values, signature.result),
+        }
     }
 
-    fn call_library(&mut self, function: FunctionRef, call: &Call, mut values: Operands, ty: Ty) -> ExprId {
+    fn call_declared(&mut self, function: FunctionRef, span: Span, values: &[ExprId], ty: Ty) -> ExprId {
+        self.body.calls.push((function, span));
+        self.body.writes.push(Write::Call(function));
+        let list = self.list(values);
+        self.effect(ExprKind::Call(function, list), ty)
+    }
+
+    fn call_library(
+        &mut self,
+        overload: &Overload,
+        shape: Shape,
+        call: &Call,
+        mut values: Operands,
+        ty: Ty,
+    ) -> Checked<ExprId> {
         match (self.name(call.name.symbol), &values[..]) {
-            ("pow", &[base, _]) => {
-                if let Some(exponent) = literal_exponent(&call.args[1]) {
-                    return self.derive(ExprKind::Power(base, exponent), ty, &values, 2 * self.contents(ty).width);
+            ("pow", &[base, exponent]) => {
+                values[1] = self.folded(exponent, call.args[1].span)?;
+                if let Some(exponent) = self.whole_exponent(values[1]) {
+                    return Ok(self.derive(ExprKind::Power(base, exponent), ty, &values, 2 * shape.width()));
                 }
             }
             // A NaN yields the second operand. GPUs yield the other one, and shaders count on it in `max(0.0, x)`.
             ("min" | "max", &[a, b]) if self.body[a].constant && !self.body[b].constant => values.swap(0, 1),
             _ => {}
         }
-        let list = self.list(&values);
-        self.derive(ExprKind::Call(function, list), ty, &values, Expr::COSTLY.into())
+        let kind = ExprKind::Call(self.session.instance(overload, shape), self.list(&values));
+        Ok(match overload.visibility() {
+            // BVM's additions may be too long to run while compiling.
+            Visibility::Addition => self.effect(kind, ty),
+            _ => self.derive(kind, ty, &values, Expr::COSTLY.into()),
+        })
+    }
+
+    /// The number that all components of a constant are, if it is small and whole.
+    fn whole_exponent(&self, exponent: ExprId) -> Option<u8> {
+        let Expr { kind: ExprKind::Constant(constant), ty, .. } = self.body[exponent] else { return None };
+        let (&first, others) = self.session.program.words(constant, ty).split_first()?;
+        let number = f32::from_bits(first);
+        let is_small_and_whole = (1.0..=MAX_EXPONENT).contains(&number) && number == f32::from(number as u8);
+        (is_small_and_whole && others.iter().all(|&other| other == first)).then_some(number as u8)
+    }
+
+    /// The types of a call's arguments, once those of Shadertoy's channels among them are decided.
+    fn argument_types(&mut self, values: &[ExprId], call: &Call) -> SmallVec<[Ty; 4]> {
+        let mut types: SmallVec<[Ty; 4]> = values.iter().map(|&value| self.ty(value)).collect();
+        for (position, &value) in values.iter().enumerate() {
+            if let Some(channel) = self.undecided_channel(value) {
+                types[position] = self.infer_channel(channel, &Call { types: &types, ..*call }, position);
+                self.body[value].ty = types[position];
+            }
+        }
+        types
     }
 
     fn undecided_channel(&self, value: ExprId) -> Option<GlobalId> {
@@ -128,18 +150,4 @@ impl Checker<'_, '_> {
         (channel.ty, channel.undecided) = (ty, false);
         ty
     }
-}
-
-/// The exponent of `pow(x, 3.0)`, `pow(v, vec2(3.0))` or `pow(v, vec2(3.0, 3.0))`, if it is small and whole.
-fn literal_exponent(exponent: &ast::Expr) -> Option<u8> {
-    let number = match exponent.kind {
-        ast::ExprKind::Construct(_, ref parts) => {
-            let mut exponents = parts.iter().map(literal_exponent);
-            return exponents.next()?.filter(|&first| exponents.all(|other| other == Some(first)));
-        }
-        ast::ExprKind::Float(number) => number,
-        ast::ExprKind::Int(number) => number as f32,
-        _ => return None,
-    };
-    (number == f32::from(number as u8) && (1.0..=MAX_EXPONENT).contains(&number)).then_some(number as u8)
 }

@@ -1,7 +1,7 @@
 //! Constructors of every type.
 
-use super::type_specs::Written;
 use super::{Checked, Checker};
+use crate::diagnostic::count;
 use crate::glsl::tree::{ExprId, ExprKind};
 use crate::glsl::types::{Shape, Ty};
 use crate::source::Span;
@@ -10,10 +10,8 @@ use crate::syntax::ast::{self, TypeKind, TypeSpec};
 impl Checker<'_, '_> {
     pub(super) fn constructor(&mut self, spec: &TypeSpec, args: &[ast::Expr], span: Span) -> Checked<ExprId> {
         self.forbid(matches!(spec.kind, TypeKind::Struct(_)), spec.span, "a struct cannot be defined here")?;
-        let ty = match self.type_spec(spec)? {
-            Written::Complete(ty) => ty,
-            Written::Unsized(element) => self.array(element, args.len().max(1) as u32, spec.span)?,
-        };
+        let written = self.type_spec(spec)?;
+        let ty = self.sized_to_hold(written, args.len(), spec.span)?;
         self.construct(ty, args, span)
     }
 
@@ -85,9 +83,4 @@ impl Checker<'_, '_> {
         let wanted = count(shape.width() as usize, "component");
         self.refuse(span, format!("`{}` needs {wanted}, and these arguments have {given}", self.type_name(ty)))
     }
-}
-
-/// `1 value`, `2 values`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -44,15 +44,14 @@ impl Checker<'_, '_> {
     fn requalify(&mut self, qualifiers: &Qualifiers, names: &[Name]) -> Checked<()> {
         self.layout(qualifiers)?;
         for &name in names {
-            let is_plain = qualifiers.storage.is_none() && !qualifiers.constant && qualifiers.precision.is_none();
+            let is_plain = qualifiers.storage.is_none() && !qualifiers.constant && !qualifiers.precision;
             self.forbid(!is_plain, name.span, "this declaration lacks a type")?;
             let binding = self.resolve(name)?;
             if qualifiers.invariant {
                 self.forbid(self.function.is_some(), name.span, "`invariant` cannot stand inside a function")?;
-                let kind = if let Binding::Variable(Variable::Global(id)) = binding {
-                    Some(self.session.program[id].kind)
-                } else {
-                    None
+                let kind = match binding {
+                    Binding::Variable(Variable::Global(id)) => Some(self.session.program[id].kind),
+                    _ => None,
                 };
                 self.check_invariant(kind, name.span)?;
             }
@@ -132,23 +131,22 @@ impl Checker<'_, '_> {
 
     fn initializer(&mut self, written: Written, initializer: &ast::Expr) -> Checked<ExprId> {
         let span = initializer.span;
-        let ast::ExprKind::List(items) = &initializer.kind else {
-            let value = self.expression(initializer)?;
-            let ty = match (written, self.session.program.types.elements(self.ty(value))) {
-                (Written::Complete(ty), _) => ty,
-                (Written::Unsized(element), Some((_, len))) if self.ty(value).is_array() => {
-                    self.array(element, len, span)?
-                }
-                _ => {
-                    return self.refuse(span, format!("expected an array, found `{}`", self.type_name(self.ty(value))));
-                }
-            };
-            return self.coerce(value, ty, span);
+        if let ast::ExprKind::List(items) = &initializer.kind {
+            return self.initializer_list(written, items, span);
+        }
+        let value = self.expression(initializer)?;
+        let found = self.ty(value);
+        let len = self.session.program.types.elements(found).filter(|_| found.is_array()).map(|(_, len)| len);
+        let ty = match (written, len) {
+            (Written::Complete(ty), _) => ty,
+            (Written::Unsized(element), Some(len)) => self.array(element, len, span)?,
+            (_, None) => return self.refuse(span, format!("expected an array, found `{}`", self.type_name(found))),
         };
-        let ty = match written {
-            Written::Complete(ty) => ty,
-            Written::Unsized(element) => self.array(element, items.len().max(1) as u32, span)?,
-        };
+        self.coerce(value, ty, span)
+    }
+
+    fn initializer_list(&mut self, written: Written, items: &[ast::Expr], span: Span) -> Checked<ExprId> {
+        let ty = self.sized_to_hold(written, items.len(), span)?;
         let parts = self.parts(ty, items.len(), span)?;
         let values = items.iter().zip(parts).map(|(item, part)| self.initializer(Written::Complete(part), item));
         let values = values.collect::<Checked<Vec<_>>>()?;

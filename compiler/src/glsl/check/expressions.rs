@@ -64,19 +64,23 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn variable(&mut self, variable: Variable) -> ExprId {
-        let ty = match variable {
-            Variable::Local(id) => self.body.locals[id.0 as usize].ty,
-            Variable::Global(id) => {
-                self.session.program[id].mentioned = true;
-                self.session.program[id].ty
-            }
-        };
+        if let Variable::Global(id) = variable {
+            self.session.program[id].mentioned = true;
+        }
+        let ty = *self.type_of(variable);
         self.push(Expr { kind: ExprKind::Variable(variable), ty, constant: false, cost: 0 })
+    }
+
+    pub(super) fn type_of(&mut self, variable: Variable) -> &mut Ty {
+        match variable {
+            Variable::Local(id) => &mut self.body[id].ty,
+            Variable::Global(id) => &mut self.session.program[id].ty,
+        }
     }
 
     pub(super) fn usage(&mut self, variable: Variable) -> &mut Usage {
         match variable {
-            Variable::Local(id) => &mut self.body.locals[id.0 as usize].usage,
+            Variable::Local(id) => &mut self.body[id].usage,
             Variable::Global(id) => &mut self.session.program[id].usage,
         }
     }
@@ -101,7 +105,7 @@ impl Checker<'_, '_> {
         let operands = self.expressions(operands)?;
         let sequence = self.in_sequence(&operands);
         // Only the oldest versions let a constant expression have a comma.
-        self.body.exprs[sequence.0 as usize].constant &= !(self.is_strict() && self.rules.version.has(300, 430));
+        self.body[sequence].constant &= !(self.is_strict() && self.rules.version.has(300, 430));
         Ok(sequence)
     }
 

@@ -40,14 +40,10 @@ impl Checker<'_, '_> {
         self.forbid(constant && direction.is_output(), *span, "an `out` or `inout` parameter cannot be `const`")?;
         self.forbid(matches!(spec.kind, TypeKind::Struct(_)), spec.span, "a struct cannot be defined in a parameter")?;
         let ty = self.type_spec(spec)?;
-        let ty = self.with_brackets(ty, array)?;
-        let ty = self.complete(ty, *span)?;
+        let ty = self.complete_with(ty, array, *span)?;
         self.forbid(ty == Ty::Void, *span, "a parameter cannot be `void`")?;
-        self.forbid(
-            self.contents(ty).samplers && direction.is_output(),
-            *span,
-            "a sampler cannot be `out` or `inout`",
-        )?;
+        let writes_sampler = self.contents(ty).samplers && direction.is_output();
+        self.forbid(writes_sampler, *span, "a sampler cannot be `out` or `inout`")?;
         self.check_precision(qualifiers, ty, spec.span)?;
         Ok(Param { name: name.map(|name| name.symbol), ty, direction, constant })
     }
@@ -148,8 +144,7 @@ impl Checker<'_, '_> {
             let is_same =
                 || overload.shape_for(&types).is_some_and(|it| overload.signature(it).takes_same_types(signature));
             let is_builtin = matches!(visibility, Visibility::Standard { .. })
-                && visibility.in_version(version)
-                && visibility.stage(version).is_none_or(|stage| stage == self.session.program.stage);
+                && visibility.reaches(version, self.session.program.stage);
             is_builtin && (version != Version::Es(100) || is_same())
         });
         if !clashes {

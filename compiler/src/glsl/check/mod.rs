@@ -53,15 +53,8 @@ impl Rules<'_> {
     pub fn of(tree: &TranslationUnit) -> Rules<'_> {
         let (version, extensions) = (tree.version, &tree.extensions[..]);
         let features = version.extended_by(extensions);
-        Rules {
-            version,
-            features,
-            extensions,
-            items: &tree.items,
-            library: false,
-            generic_size: None,
-            ..Rules::library(1)
-        }
+        let (items, namespace) = (&tree.items[..], Namespace::default());
+        Rules { version, features, extensions, items, namespace, library: false, generic_size: None }
     }
 
     pub fn library(generic_size: u8) -> Rules<'static> {
@@ -153,15 +146,8 @@ impl Checker<'_, '_> {
 
     /// Refuses a feature unless the file has these versions of ES or of desktop GLSL.
     fn require(&mut self, es: u16, desktop: u16, span: Span, what: &str) -> Checked<()> {
-        if self.rules.features.has(es, desktop) {
-            return Ok(());
-        }
-        let needed = match self.rules.version {
-            Version::Es(_) if es != Version::NEVER => format!("`#version {es} es`"),
-            _ => format!("`#version {desktop}`"),
-        };
-        let error = Diagnostic::error(span, format!("{} does not have {what}", self.rules.version));
-        self.fail(error.hint(format!("it needs {needed}, or no `#version` line")))
+        let Rules { version, features, .. } = self.rules;
+        if features.has(es, desktop) { Ok(()) } else { self.fail(version.lacks(es, desktop, span, what)) }
     }
 
     /// Whether the file names a version. Without one, rules that only serve a GPU's pipeline are waived.

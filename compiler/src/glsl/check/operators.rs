@@ -1,11 +1,11 @@
 //! Unary and binary operators, and assignment.
 
-use bvm_vm::{Scalar, Word};
+use bvm_vm::Scalar;
 
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
 use crate::glsl::tree::{Assignment, ExprId, ExprKind};
-use crate::glsl::types::{Shape, Ty, is_integer};
+use crate::glsl::types::{Shape, Ty, is_integer, one};
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOp, Step, UnaryOp};
 
@@ -43,7 +43,7 @@ impl Checker<'_, '_> {
             UnaryOp::PostDecrement => (BinaryOp::Sub, true),
         };
         self.check_writable(value, operand.span)?;
-        let one = self.literal(Ty::vector(scalar, 1), if scalar == Scalar::Float { 1f32.to_word() } else { 1 });
+        let one = self.literal(Ty::vector(scalar, 1), one(scalar));
         Ok(self.update(Assignment { op: Some(step), target: value, value: one, yields_old_value }, first_expr))
     }
 

@@ -1,5 +1,6 @@
 //! Which overload a call means.
 
+use bvm_vm::Scalar;
 use smallvec::SmallVec;
 
 use super::{Checked, Checker};
@@ -58,9 +59,8 @@ impl Checker<'_, '_> {
             let is_enabled = self.rules.extensions.iter().any(|it| it.ends_with(extension));
             is_enabled && functions.split_whitespace().any(|function| function == name)
         };
-        let stage = visibility.stage(self.rules.version);
         self.rules.library
-            || visibility.in_version(self.rules.features) && stage.is_none_or(|it| it == self.session.program.stage)
+            || visibility.reaches(self.rules.features, self.session.program.stage)
             || visibility.in_version(Version::Any) && EXTENSIONS.iter().any(enables)
     }
 
@@ -98,7 +98,7 @@ impl Checker<'_, '_> {
                 && (!param.direction.is_output() || self.converts(param.ty, ty))
         });
         let converted = pairs.filter(|&(param, &ty)| param.ty != ty);
-        let to_unsigned = converted.clone().filter(|(param, _)| param.ty.scalar() == Some(bvm_vm::Scalar::Uint));
+        let to_unsigned = converted.clone().filter(|(param, _)| param.ty.scalar() == Some(Scalar::Uint));
         (fits && signature.params.len() == types.len()).then(|| (converted.count(), to_unsigned.count()))
     }
 

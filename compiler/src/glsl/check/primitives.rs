@@ -4,6 +4,7 @@ use bvm_vm::{Op, Scalar, Type};
 
 use super::{Checked, Checker};
 use crate::Intrinsic;
+use crate::diagnostic::count;
 use crate::glsl::tree::{Expr, ExprId, ExprKind, Primitive};
 use crate::glsl::types::{Shape, Ty, is_integer};
 use crate::source::Span;
@@ -32,13 +33,25 @@ impl Primitive {
             Primitive::Table => (&[Type::I32], Type::F32),
         }
     }
+
+    /// The type of its result's components, given that of its first integer operand.
+    fn result(self, integer: Option<Scalar>) -> Scalar {
+        match (self.signature().1, self) {
+            (Type::F32, _) => Scalar::Float,
+            (Type::Bool, _) => Scalar::Bool,
+            (Type::I32, Primitive::Op(Op::ToBits | Op::FToU)) => Scalar::Uint,
+            (Type::I32, Primitive::Op(_)) => integer.unwrap_or(Scalar::Int),
+            (Type::I32, _) => Scalar::Int,
+        }
+    }
 }
 
 impl Checker<'_, '_> {
     pub(super) fn primitive(&mut self, it: Primitive, name: Name, args: &[ast::Expr], span: Span) -> Checked<ExprId> {
-        let (mut values, (operands, result)) = (self.expressions(args)?, it.signature());
+        let (mut values, (operands, _)) = (self.expressions(args)?, it.signature());
         if values.len() != operands.len() {
-            return self.refuse(span, format!("`{}` takes {} arguments", self.name(name.symbol), operands.len()));
+            let wanted = count(operands.len(), "argument");
+            return self.refuse(span, format!("`{}` takes {wanted}", self.name(name.symbol)));
         }
         let shapes = values.iter().filter_map(|&value| Some(self.ty(value).basic()?.1));
         let shape = shapes.max_by_key(|shape| shape.width()).unwrap_or(Shape::SCALAR);
@@ -58,14 +71,7 @@ impl Checker<'_, '_> {
             let shape = if own_shape == Shape::SCALAR { own_shape } else { shape };
             *value = self.coerce(*value, Ty::Basic(scalar, shape), arg.span)?;
         }
-        let scalar = match (result, it) {
-            (Type::F32, _) => Scalar::Float,
-            (Type::Bool, _) => Scalar::Bool,
-            (Type::I32, Primitive::Op(Op::ToBits | Op::FToU)) => Scalar::Uint,
-            (Type::I32, Primitive::Op(_)) => integer.unwrap_or(Scalar::Int),
-            (Type::I32, _) => Scalar::Int,
-        };
-        let (kind, ty) = (ExprKind::Primitive(it, self.list(&values)), Ty::Basic(scalar, shape));
+        let (kind, ty) = (ExprKind::Primitive(it, self.list(&values)), Ty::Basic(it.result(integer), shape));
         Ok(match it {
             Primitive::Op(op) => self.derive(kind, ty, &values, op.cost() * shape.width()),
             _ => self.push(Expr { kind, ty, constant: false, cost: Expr::COSTLY }),

@@ -7,7 +7,6 @@ use super::type_specs::Written;
 use super::{Binding, Checked, Checker};
 use crate::glsl::predeclared;
 use crate::glsl::tree::{ExprId, Variable};
-use crate::glsl::types::Ty;
 use crate::source::Span;
 use crate::syntax::ast::{self, Declarator, Name, Qualifiers};
 
@@ -26,8 +25,7 @@ impl Checker<'_, '_> {
         let Some((Binding::Unsized(variable), _)) = self.session.scopes.lookup_here(it.name.symbol).next() else {
             return Ok(false);
         };
-        let ty = self.with_brackets(base, &it.array)?;
-        let ty = self.complete(ty, it.name.span)?;
+        let ty = self.complete_with(base, &it.array, it.name.span)?;
         let [old, new] = [*self.type_of(variable), ty].map(|ty| self.session.program.types.elements(ty));
         let fits = ty.is_array() && old.zip(new).is_some_and(|(old, new)| old.0 == new.0 && old.1 <= new.1);
         self.forbid(!fits, it.name.span, "this does not hold the elements that the array already has")?;
@@ -63,12 +61,5 @@ impl Checker<'_, '_> {
             *self.type_of(variable) = self.array(element, (position as u32).saturating_add(1), span)?;
         }
         Ok(())
-    }
-
-    fn type_of(&mut self, variable: Variable) -> &mut Ty {
-        match variable {
-            Variable::Local(id) => &mut self.body.locals[id.0 as usize].ty,
-            Variable::Global(id) => &mut self.session.program[id].ty,
-        }
     }
 }

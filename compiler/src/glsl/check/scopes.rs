@@ -2,7 +2,7 @@
 
 use super::{Checked, Checker, Reported};
 use crate::diagnostic::Diagnostic;
-use crate::glsl::predeclared;
+use crate::glsl::predeclared::{self, Predeclared};
 use crate::glsl::program::FunctionRef;
 use crate::glsl::tree::{ConstantId, Variable};
 use crate::glsl::types::Ty;
@@ -148,28 +148,36 @@ impl Checker<'_, '_> {
         if let Some((constant, ty)) = self.session.predeclared_constant(name.symbol) {
             return Ok(Binding::Constant(constant, ty));
         }
-        let (text, program) = (&self.session.names[name.symbol], &self.session.program);
-        let why_missing =
-            |it: &predeclared::Predeclared| it.why_missing(self.rules.version, program.stage, program.shadertoy);
-        let present = |it: &&predeclared::Predeclared| !self.rules.library && why_missing(it).is_none();
-        let found = predeclared::named(text).find(present);
-        if let Some(variable) = found {
+        let built_in = predeclared::named(self.name(name.symbol)).find(|it| self.has(it));
+        if let Some(&variable) = built_in {
             return Ok(Binding::Variable(Variable::Global(self.session.predeclare(variable, name.span))));
         }
-        if predeclared::is_unsupported(text) {
-            return self.refuse(name.span, format!("BVM does not support the built-in variable `{text}`"));
-        }
-        let error = Diagnostic::error(name.span, format!("cannot find `{text}` in this scope"));
-        let error = match predeclared::named(text).find_map(why_missing) {
-            Some(reason) => error.note(reason),
-            None => {
-                let declared = self.session.scopes.visible().filter(|it| !matches!(it.1, Binding::Function(_)));
-                let declared = declared.map(|(symbol, _)| &self.session.names[symbol]);
-                error.suggest(text, declared.chain(predeclared::all().filter(present).map(|it| it.name)))
-            }
-        };
+        let error = self.unknown_name(name);
         // One message is enough for the rest of this scope.
         self.session.scopes.bind(name, Binding::Invalid);
         self.fail(error)
+    }
+
+    fn has(&self, variable: &Predeclared) -> bool {
+        !self.rules.library && self.why_missing(variable).is_none()
+    }
+
+    fn why_missing(&self, variable: &Predeclared) -> Option<&'static str> {
+        variable.why_missing(self.rules.version, self.session.program.stage, self.session.program.shadertoy)
+    }
+
+    #[cold]
+    fn unknown_name(&self, name: Name) -> Diagnostic {
+        let text = self.name(name.symbol);
+        if predeclared::is_unsupported(text) {
+            return Diagnostic::error(name.span, format!("BVM does not support the built-in variable `{text}`"));
+        }
+        let error = Diagnostic::error(name.span, format!("cannot find `{text}` in this scope"));
+        if let Some(reason) = predeclared::named(text).find_map(|it| self.why_missing(it)) {
+            return error.note(reason);
+        }
+        let declared = self.session.scopes.visible().filter(|it| !matches!(it.1, Binding::Function(_)));
+        let built_in = predeclared::all().filter(|it| self.has(it)).map(|it| it.name);
+        error.suggest(text, declared.map(|(symbol, _)| self.name(symbol)).chain(built_in))
     }
 }

@@ -1,5 +1,6 @@
 //! Statements.
 
+use bvm_vm::Scalar;
 use hashbrown::HashMap;
 
 use super::{Checked, Checker, Enclosing, Reported};
@@ -78,7 +79,7 @@ impl Checker<'_, '_> {
         }
         let error = Diagnostic::error(span, format!("a condition must be `bool`, not `{}`", self.type_name(ty)));
         self.fail(match ty {
-            Ty::Basic(bvm_vm::Scalar::Bool, _) => error.hint("reduce it with `any` or `all`"),
+            Ty::Basic(Scalar::Bool, _) => error.hint("reduce it with `any` or `all`"),
             Ty::INT | Ty::UINT | Ty::FLOAT => error.hint("compare it with zero"),
             _ => error,
         })
@@ -89,12 +90,8 @@ impl Checker<'_, '_> {
         for (test, body) in arms {
             let (condition, writes) = (self.condition(test), self.open());
             let body = self.substatement(body, true);
-            checked.extend(condition.map(|condition| Arm {
-                condition,
-                span: test.span,
-                body,
-                writes: self.close(writes),
-            }));
+            let (span, writes) = (test.span, self.close(writes));
+            checked.extend(condition.map(|condition| Arm { condition, span, body, writes }));
         }
         let otherwise = otherwise.map(|body| self.substatement(body, true)).unwrap_or_default();
         let writes = self.close(checked.first().ok_or(Reported)?.writes);
@@ -151,9 +148,7 @@ impl Checker<'_, '_> {
     fn switch(&mut self, selector: &ast::Expr, block: &ast::Block) -> Checked<StmtKind> {
         let (span, selector) = (selector.span, self.expression(selector)?);
         let ty = self.ty(selector);
-        if !matches!(ty, Ty::INT | Ty::UINT) {
-            return self.refuse(span, format!("`switch` needs `int` or `uint`, not `{}`", self.type_name(ty)));
-        }
+        self.expect_integer(selector, span, "the selector of a `switch`")?;
         let (writes, was_in_switch) = (self.open(), std::mem::replace(&mut self.enclosing().in_switch, true));
         let (mut cases, mut seen, mut after_label) = (Vec::<Case>::new(), HashMap::new(), false);
         for statement in &block.statements {
@@ -224,8 +219,8 @@ impl Checker<'_, '_> {
         let result = self.enclosing().result;
         let Some(value) = value else {
             if result != Ty::Void {
-                return self
-                    .refuse(span, format!("this function must return a value of type `{}`", self.type_name(result)));
+                let message = format!("this function must return a value of type `{}`", self.type_name(result));
+                return self.refuse(span, message);
             }
             return Ok(StmtKind::Return(None));
         };

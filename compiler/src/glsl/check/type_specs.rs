@@ -1,5 +1,6 @@
 //! Types as they are written: names, structs and array sizes.
 
+use bvm_vm::Scalar;
 use hashbrown::HashMap;
 
 use super::{Binding, Checked, Checker};
@@ -38,6 +39,20 @@ impl Checker<'_, '_> {
         match written {
             Written::Complete(ty) => Ok(ty),
             Written::Unsized(_) => self.refuse(span, "this array needs a size"),
+        }
+    }
+
+    /// The type of a name that has these brackets after it, which must leave no size open.
+    pub(super) fn complete_with(&mut self, base: Written, brackets: &[ArraySize], span: Span) -> Checked<Ty> {
+        let written = self.with_brackets(base, brackets)?;
+        self.complete(written, span)
+    }
+
+    /// The type that a constructor or a list makes from so many values.
+    pub(super) fn sized_to_hold(&mut self, written: Written, values: usize, span: Span) -> Checked<Ty> {
+        match written {
+            Written::Complete(ty) => Ok(ty),
+            Written::Unsized(element) => self.array(element, values.max(1) as u32, span),
         }
     }
 
@@ -133,8 +148,7 @@ impl Checker<'_, '_> {
             let base = self.type_spec(spec)?;
             for declarator in declarators {
                 let Name { symbol, span } = declarator.name;
-                let ty = self.with_brackets(base, &declarator.array)?;
-                let ty = self.complete(ty, span)?;
+                let ty = self.complete_with(base, &declarator.array, span)?;
                 self.forbid(ty == Ty::Void, span, "a member cannot be `void`")?;
                 self.check_precision(qualifiers, ty, spec.span)?;
                 if let Some(first) = seen.insert(symbol, span) {
@@ -152,13 +166,13 @@ impl Checker<'_, '_> {
     pub(super) fn check_precision(&mut self, qualifiers: &Qualifiers, ty: Ty, span: Span) -> Checked<()> {
         let (program, scopes) = (&self.session.program, &self.session.scopes);
         let leaf = program.types.innermost(ty);
-        if qualifiers.precision.is_some() {
-            let is_truth = leaf.scalar() == Some(bvm_vm::Scalar::Bool);
+        if qualifiers.precision {
+            let is_truth = leaf.scalar() == Some(Scalar::Bool);
             let has_none = is_truth || matches!(leaf, Ty::Struct(_) | Ty::Void);
             return self.forbid(has_none && self.is_strict(), span, "only numbers and samplers have a precision");
         }
         let has_default = program.stage == Stage::Vertex || program.shadertoy || scopes.has_float_precision();
-        if self.rules.version.is_es() && !has_default && leaf.scalar() == Some(bvm_vm::Scalar::Float) {
+        if self.rules.version.is_es() && !has_default && leaf.scalar() == Some(Scalar::Float) {
             // One message is enough.
             self.session.scopes.set_float_precision();
             let error = Diagnostic::error(span, "a GLSL ES fragment shader must give the precision of `float`");

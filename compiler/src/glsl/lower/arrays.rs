@@ -8,6 +8,7 @@ use super::{Checked, Lowerer, Session};
 use crate::glsl::program::{GlobalId, Slot};
 use crate::glsl::tree::ConstantId;
 use crate::glsl::types::Ty;
+use crate::stored::stored_type;
 use crate::syntax::Symbol;
 
 /// A table no longer than this is cheaper to select from than to load from.
@@ -47,13 +48,8 @@ impl Memory {
     }
 
     fn key(self, position: u32, ty: Type) -> ArrayKey {
-        ArrayKey::Memory { memory: self, component: position % self.stride, ty: stored(ty) }
+        ArrayKey::Memory { memory: self, component: position % self.stride, ty: stored_type(ty) }
     }
-}
-
-/// The type that an array or a port holds a value in.
-pub fn stored(ty: Type) -> Type {
-    if ty == Type::Bool { Type::I32 } else { ty }
 }
 
 impl Lowerer<'_, '_> {
@@ -104,14 +100,14 @@ impl Lowerer<'_, '_> {
             (Home::Memory(memory), _) => (memory.key(position, ty), self.element(memory, position, subscripts)),
             (_, &[Subscript { len, .. }]) if len <= MAX_SELECTED_ELEMENTS => return None,
             (Home::Constant(ConstantId(first)), &[Subscript { index, stride, len, .. }]) => {
-                (ArrayKey::Constant { first: first + position, stride, len, ty: stored(ty) }, index)
+                (ArrayKey::Constant { first: first + position, stride, len, ty: stored_type(ty) }, index)
             }
             (Home::Given(of), &[Subscript { index, stride, len, .. }]) => {
                 let slots = &self.session.program[of].slots[position as usize..];
                 let [Slot::Parameter(first), Slot::Parameter(second)] = [slots[0], slots[stride as usize]] else {
                     return None;
                 };
-                (ArrayKey::Parameters { of, first, stride: second - first, len, ty: stored(ty) }, index)
+                (ArrayKey::Parameters { of, first, stride: second - first, len, ty: stored_type(ty) }, index)
             }
             _ => return None,
         };

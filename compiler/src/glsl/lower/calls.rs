@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::places::Place;
 use super::{Checked, Constants, Lowerer, constant_arguments};
 use crate::Values;
-use crate::glsl::program::{FunctionRef, Signature};
+use crate::glsl::program::{Effects, FunctionRef, Signature};
 use crate::glsl::tree::{ExprId, Primitive, Variable};
 use crate::glsl::types::Ty;
 
@@ -58,15 +58,8 @@ impl Lowerer<'_, '_> {
         component: usize,
         result: &mut Values,
     ) -> Checked<()> {
-        let mut args = SmallVec::<[Value; 16]>::new();
-        for (Argument { input, .. }, param) in arguments.iter().zip(&signature.params) {
-            args.extend_from_slice(if input.len() > self.width(param.ty) as usize {
-                &input[component..=component]
-            } else {
-                input
-            });
-        }
         let effects = self.session.program[function].effects.clone();
+        let mut args = self.scalar_arguments(signature, arguments, component);
         for &global in effects.iter().flat_map(|effects| &effects.uses) {
             args.extend(self.read(&self.place_of(Variable::Global(global)))?);
         }
@@ -86,15 +79,31 @@ impl Lowerer<'_, '_> {
                 values.extend(results.by_ref().take(self.width(param.ty) as usize));
             }
         }
-        for &global in effects.iter().flat_map(|effects| &effects.writes) {
+        effects.map_or(Ok(()), |effects| self.take_effects(&effects, results))
+    }
+
+    fn scalar_arguments(
+        &self,
+        signature: &Signature,
+        arguments: &[Argument],
+        component: usize,
+    ) -> SmallVec<[Value; 16]> {
+        let mut scalars = SmallVec::new();
+        for (Argument { input, .. }, param) in arguments.iter().zip(&signature.params) {
+            let is_wider = input.len() > self.width(param.ty) as usize;
+            scalars.extend_from_slice(if is_wider { &input[component..=component] } else { input });
+        }
+        scalars
+    }
+
+    /// Reads a call's last results: the globals that it wrote, and whether it discarded the sample.
+    fn take_effects(&mut self, effects: &Effects, mut results: impl Iterator<Item = Value>) -> Checked<()> {
+        for &global in &effects.writes {
             let place = self.place_of(Variable::Global(global));
             let values: Values = results.by_ref().take(self.width(place.ty) as usize).collect();
             self.write(&place, &values)?;
         }
-        match results.next() {
-            Some(discarded) => self.when(discarded, &[], Self::discard),
-            None => Ok(()),
-        }
+        results.next().map_or(Ok(()), |discarded| self.when(discarded, &[], Self::discard))
     }
 
     pub(super) fn primitive(&mut self, primitive: Primitive, args: &[ExprId], ty: Ty) -> Checked<Values> {

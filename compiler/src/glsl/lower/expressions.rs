@@ -1,12 +1,12 @@
 //! Expressions other than operators and calls.
 
-use bvm_vm::{Op, Scalar, Value, Word};
+use bvm_vm::{Op, Scalar, Value};
 
 use super::operators::Term;
 use super::{Checked, Lowerer};
 use crate::Values;
 use crate::glsl::tree::{Assignment, ExprId, ExprKind, Region, Variable};
-use crate::glsl::types::{Shape, Ty, value_type};
+use crate::glsl::types::{Shape, Ty, one, value_type};
 
 /// What may be computed for samples that do not need it, in place of a branch.
 const MAX_SPECULATED_COST: u8 = 12;
@@ -120,7 +120,7 @@ impl Lowerer<'_, '_> {
         match (from, to) {
             (Scalar::Bool, Scalar::Bool) | (Scalar::Float, Scalar::Float) => value,
             (Scalar::Bool, _) => {
-                let one = builder.constant(value_type(to), if to == Scalar::Float { 1f32.to_word() } else { 1 });
+                let one = builder.constant(value_type(to), one(to));
                 let zero = builder.zero(value_type(to));
                 builder.select(value, one, zero)
             }

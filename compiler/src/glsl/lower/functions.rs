@@ -40,7 +40,7 @@ pub fn function(session: &mut Session, function: FunctionRef, constants: Constan
 
 /// Lowers the program's own functions that a body reaches. A chain of calls may be longer than the stack is deep.
 pub fn callees(session: &mut Session, body: &Body) -> Checked<()> {
-    for (callee, _) in session.callees_first(body.calls.iter().map(|&(callee, _)| callee))? {
+    for callee in session.callees_first(body.calls.iter().map(|&(callee, _)| callee))? {
         if !session.lowered.functions.contains_key(&(callee, Constants::new())) {
             define(session, callee, Constants::new())?;
         }

@@ -119,24 +119,21 @@ pub fn constant(session: &mut Session, body: &Body, expr: ExprId, span: Span) ->
 
 impl<'s, 'a> Lowerer<'s, 'a> {
     fn new(session: &'s mut Session<'a>, name: String, body: &'s Body, span: Span) -> Lowerer<'s, 'a> {
-        let (slots, locals, globals, returns, breaks, continues, precise, precise_variables, has_sites, depth) =
-            Default::default();
-        let builder = Builder::new(name);
         Lowerer {
             session,
-            builder,
+            builder: Builder::new(name),
             body,
-            slots,
-            locals,
-            globals,
-            returns,
-            breaks,
-            continues,
-            precise,
-            precise_variables,
+            slots: Vec::new(),
+            locals: Vec::new(),
+            globals: Vec::new(),
+            returns: Returns::default(),
+            breaks: Vec::new(),
+            continues: Vec::new(),
+            precise: false,
+            precise_variables: HashSet::new(),
             span,
-            has_sites,
-            depth,
+            has_sites: false,
+            depth: 0,
         }
     }
 

@@ -108,9 +108,8 @@ impl Lowerer<'_, '_> {
                 return Ok(Term::Values(self.each(op, &[&a, &b, &addend])));
             }
             (BinaryOp::Add | BinaryOp::Sub, [Term::Product([a, b]), Term::Values(addend)]) => {
-                return Ok(Term::Values(
-                    self.each(if op == BinaryOp::Add { Op::Fma } else { Op::Fms }, &[&a, &b, &addend]),
-                ));
+                let op = if op == BinaryOp::Add { Op::Fma } else { Op::Fms };
+                return Ok(Term::Values(self.each(op, &[&a, &b, &addend])));
             }
             (_, terms) => terms.map(|term| self.round(term)),
         };

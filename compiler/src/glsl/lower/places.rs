@@ -6,12 +6,14 @@
 use bvm_vm::{Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::arrays::{Memory, Owner, stored};
+use super::arrays::{Memory, Owner};
 use super::{Checked, Lowerer};
 use crate::Values;
+use crate::builder::clamp_index;
 use crate::glsl::program::{GlobalId, GlobalKind, Slot};
 use crate::glsl::tree::{ConstantId, ExprId, ExprKind, LocalId, Swizzle, Variable};
 use crate::glsl::types::Ty;
+use crate::stored::stored_type;
 
 #[derive(Clone, Copy)]
 pub enum Home {
@@ -73,20 +75,20 @@ impl Place {
 impl Lowerer<'_, '_> {
     /// Gives a local its home, unless it has one, and its value or else zero.
     pub(super) fn declare(&mut self, id: LocalId, values: Option<Values>) -> Checked<()> {
-        let local = &self.body.locals[id.0 as usize];
-        let is_new = self.locals[id.0 as usize].is_none();
+        let local = &self.body[id];
+        let is_new = self.locals[id.index()].is_none();
         if is_new && self.session.program.needs_memory(local.ty, local.usage) {
             self.session.lowered.memories += 1;
             let memory = self.memory(Owner::Local(self.session.lowered.memories), local.name, local.ty);
-            self.locals[id.0 as usize] = Some(Home::Memory(memory));
+            self.locals[id.index()] = Some(Home::Memory(memory));
             if values.is_none() {
                 return self.clear(memory, local.ty);
             }
         }
         let values = values.map_or_else(|| self.zeros(local.ty), Ok)?;
-        match self.locals[id.0 as usize] {
+        match self.locals[id.index()] {
             Some(home) => self.write(&Place::new(home, local.ty), &values)?,
-            None => self.locals[id.0 as usize] = Some(self.temporary(&values)),
+            None => self.locals[id.index()] = Some(self.temporary(&values)),
         }
         Ok(())
     }
@@ -100,7 +102,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn find_place(&self, variable: Variable) -> Option<Place> {
         let id = match variable {
             Variable::Local(id) => {
-                return Some(Place::new(self.locals[id.0 as usize]?, self.body.locals[id.0 as usize].ty));
+                return Some(Place::new(self.locals[id.index()]?, self.body[id].ty));
             }
             Variable::Global(id) => id,
         };
@@ -149,7 +151,7 @@ impl Lowerer<'_, '_> {
             len = swizzle.components().iter().fold(0, |len, &component| len.max(u32::from(component) + 1));
         }
         match self.builder.as_constant(index) {
-            Some(word) => place.offset += crate::builder::clamp_index(word, len) * stride,
+            Some(word) => place.offset += clamp_index(word, len) * stride,
             None => place.subscripts.push(Subscript { index, stride, len, of_array }),
         }
         Ok(Place { ty: element, ..place })
@@ -191,17 +193,17 @@ impl Lowerer<'_, '_> {
             (Some((array, index)), ..) => self.builder.load(self.session.unit, array, index),
             (_, _, Home::Zero) => return Ok(self.builder.zero(ty)),
             (_, Some((last, outer)), _) => {
-                return self
-                    .select_among(last.index, last.len, |it, n| it.load(home, position + n * last.stride, ty, outer));
+                let element = |it: &mut Self, n| it.load(home, position + n * last.stride, ty, outer);
+                return self.select_among(last.index, last.len, element);
             }
             (_, _, Home::Slots(first)) => return Ok(self.slots[(first + position) as usize]),
             (_, _, Home::Constant(ConstantId(first))) => {
                 return Ok(self.builder.constant(ty, self.session.program.constants[(first + position) as usize]));
             }
-            (_, _, Home::Given(global)) => self.given(global, position, stored(ty)),
+            (_, _, Home::Given(global)) => self.given(global, position, stored_type(ty)),
             (_, _, Home::Memory(_)) => unreachable!("memory has an address"),
         };
-        Ok(if ty == Type::Bool { self.convert(word, bvm_vm::Scalar::Int, bvm_vm::Scalar::Bool) } else { word })
+        Ok(self.builder.unpack(word, ty))
     }
 
     fn given(&mut self, global: GlobalId, position: u32, ty: Type) -> Value {
@@ -259,20 +261,12 @@ impl Lowerer<'_, '_> {
         }
         match (address, home) {
             (Some((array, index)), _) => {
-                let word = self.word(value);
+                let word = self.builder.pack(value);
                 self.builder.store(array, index, word);
             }
             (_, Home::Slots(first)) => self.slots[(first + position) as usize] = value,
             _ => unreachable!("the checker lets only variables be assigned"),
         }
         Ok(())
-    }
-
-    /// A value as an array or a port holds it.
-    pub(super) fn word(&mut self, value: Value) -> Value {
-        match self.builder.type_of(value) {
-            Type::Bool => self.convert(value, bvm_vm::Scalar::Bool, bvm_vm::Scalar::Int),
-            _ => value,
-        }
     }
 }

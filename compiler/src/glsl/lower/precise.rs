@@ -8,7 +8,7 @@ use crate::glsl::tree::{Body, Variable};
 /// The variables whose assignments must round each operation apart.
 pub fn variables(program: &Program, body: &Body) -> HashSet<Variable> {
     let is_declared_precise = |variable: &Variable| match *variable {
-        Variable::Local(id) => body.locals[id.0 as usize].usage.precise,
+        Variable::Local(id) => body[id].usage.precise,
         Variable::Global(id) => program[id].usage.precise,
     };
     let mut pending: Vec<Variable> = body.assignments().map(|(target, _)| target).filter(is_declared_precise).collect();

@@ -39,10 +39,10 @@ impl Lowerer<'_, '_> {
     fn initialise(&mut self, id: LocalId, value: Option<ExprId>) -> Checked<()> {
         let Some(value) = value else { return self.declare(id, None) };
         if let ExprKind::Constant(constant) = self.body[value].kind
-            && !self.body.locals[id.0 as usize].usage.written
-            && self.locals[id.0 as usize].is_none()
+            && !self.body[id].usage.written
+            && self.locals[id.index()].is_none()
         {
-            self.locals[id.0 as usize] = Some(Home::Constant(constant));
+            self.locals[id.index()] = Some(Home::Constant(constant));
             return Ok(());
         }
         let values = self.computing(Some(Variable::Local(id)), |it| it.value(value))?;
@@ -55,7 +55,7 @@ impl Lowerer<'_, '_> {
         }
         results.extend(self.returns.discards.then(|| self.builder.bool(false)));
         if self.returns.is_entry {
-            results.iter_mut().for_each(|result| *result = self.word(*result));
+            results.iter_mut().for_each(|result| *result = self.builder.pack(*result));
         }
         self.builder.ret(&results);
         Ok(())

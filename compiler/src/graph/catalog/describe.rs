@@ -66,8 +66,8 @@ impl NodeType {
             let (option, values) = self.clause(it);
             format!("{option} is {}", values.join(", "))
         };
-        let alternative = |clauses| <[_]>::iter(clauses).map(clause).collect::<Vec<_>>().join(" and ");
-        condition.0.iter().map(|clauses| alternative(clauses)).collect::<Vec<_>>().join("; or ")
+        let alternatives = condition.0.iter().map(|all| all.iter().map(clause).collect::<Vec<_>>().join(" and "));
+        alternatives.collect::<Vec<_>>().join("; or ")
     }
 
     /// For each option and socket: what it is, its name, its type, its default, and when it is available.
@@ -118,9 +118,8 @@ impl Catalog {
 
     /// A reference page.
     pub fn to_markdown(&self) -> String {
-        let mut page = String::from(
-            "# Nodes\n\nGenerated from the nodes' declarations. [graphs.md](graphs.md) describes the file that uses them.\n\n",
-        );
+        let mut page = String::from("# Nodes\n\n");
+        page += "Generated from the nodes' declarations. [graphs.md](graphs.md) describes the file that uses them.\n\n";
         page += &self.nodes.iter().map(|node| format!("[{0}](#{0})", node.name)).collect::<Vec<_>>().join(" ·\n");
         page += "\n";
         for node in &self.nodes {

@@ -1,13 +1,11 @@
 //! Node types that are GLSL functions, declared by the comment above them or else by their parameters.
 
-use bvm_vm::Scalar;
-
 use super::NodeType;
 use super::declaration::{OptionKind, Socket};
 use crate::diagnostic::Diagnostic;
-use crate::glsl::{Callee, Session};
-use crate::graph::Result;
+use crate::glsl::{Callee, Parameter, Session};
 use crate::graph::types::SocketType;
+use crate::graph::{Result, listed};
 use crate::source::Span;
 
 /// The node type that a function of the library declares.
@@ -21,10 +19,11 @@ pub fn custom(session: &mut Session, name: &str, callee: Callee) -> Result<NodeT
     let mut node = built_in(session, name, callee)?;
     // Nothing is known about its cost.
     node.costly = true;
+    let parameters = session.parameters(callee);
     let is_declared = !node.inputs.is_empty() || !node.outputs.is_empty() || !node.options.is_empty();
-    let checked = if is_declared { check(session, &node, callee) } else { infer(session, &mut node, callee) };
-    checked
-        .and_then(|()| check_samplers(session, &node, callee))
+    check_samplers(&node, &parameters)
+        .and_then(|()| if is_declared { Ok(()) } else { infer(&mut node, &parameters) })
+        .and_then(|()| check(&node, &parameters))
         .map_err(|fault| refusal(session.definition(callee), name, &fault))?;
     Ok(node)
 }
@@ -42,40 +41,28 @@ fn comment_above(session: &Session, function: Span) -> String {
     lines.join("\n")
 }
 
-fn infer(session: &Session, node: &mut NodeType, callee: Callee) -> std::result::Result<(), String> {
-    let socket = |name: &str, shape| {
-        let ty = SocketType::ALL.into_iter().find(|&ty| shape_of(ty) == shape);
-        let ty = ty.ok_or_else(|| format!("`{name}` is not a float, int, bool, vec3, vec4 or mat4"))?;
-        Ok::<_, String>(Socket::new(name, ty))
-    };
-    node.outputs.extend(session.result(callee).map(|shape| socket("result", shape)).transpose()?);
-    for parameter in session.parameters(callee) {
-        let socket = socket(&parameter.name, (parameter.scalar, parameter.width))?;
-        if parameter.output && Socket::find(&node.outputs, &socket.name, &[]).is_some() {
-            return Err(format!("two of its outputs would be called `{}`", socket.name));
+fn infer(node: &mut NodeType, parameters: &[Parameter]) -> Result<(), String> {
+    for Parameter { name, type_name, input, output, .. } in parameters {
+        let Some(ty) = SocketType::ALL.into_iter().find(|ty| ty.glsl_name() == type_name) else {
+            let types = SocketType::ALL.map(SocketType::glsl_name);
+            return Err(format!("`{name}` is `{type_name}`, and a socket is one of {}", listed(types)));
+        };
+        if *output && Socket::find(&node.outputs, name, &[]).is_some() {
+            return Err(format!("two of its outputs would be called `{name}`"));
         }
-        node.inputs.extend(parameter.input.then(|| socket.clone()));
-        node.outputs.extend(parameter.output.then_some(socket));
+        node.inputs.extend(input.then(|| Socket::new(name, ty)));
+        node.outputs.extend(output.then(|| Socket::new(name, ty)));
     }
     Ok(())
 }
 
-fn shape_of(ty: SocketType) -> (Scalar, usize) {
-    (ty.port("").scalar, ty.width())
-}
-
-fn check(session: &Session, node: &NodeType, callee: Callee) -> std::result::Result<(), String> {
-    let parameters = session.parameters(callee);
-    let shapes = |output: bool| {
-        parameters.iter().filter(move |it| if output { it.output } else { it.input }).map(|it| (it.scalar, it.width))
-    };
+fn check(node: &NodeType, parameters: &[Parameter]) -> Result<(), String> {
     let arguments = (node.options.iter().flat_map(|option| settings(&option.kind)))
         .chain(node.inputs.iter().map(|socket| socket.ty))
         .chain(node.reads.iter().map(|_| SocketType::Vector))
         .chain(node.wanted.iter().map(|_| SocketType::Bool));
-    compare("takes", arguments.collect(), shapes(false))?;
-    let results = session.result(callee).into_iter().chain(shapes(true));
-    compare("gives", node.outputs.iter().map(|socket| socket.ty).collect(), results)
+    compare("takes", arguments.collect(), parameters.iter().filter(|it| it.input))?;
+    compare("gives", node.outputs.iter().map(|socket| socket.ty).collect(), parameters.iter().filter(|it| it.output))
 }
 
 /// The arguments that an option is passed as.
@@ -89,10 +76,10 @@ fn settings(option: &OptionKind) -> Vec<SocketType> {
 }
 
 /// A sampler has the shape of an `int`, but only an image option may fill it.
-fn check_samplers(session: &Session, node: &NodeType, callee: Callee) -> std::result::Result<(), String> {
+fn check_samplers(node: &NodeType, parameters: &[Parameter]) -> Result<(), String> {
     let kinds = node.options.iter().map(|option| &option.kind);
     let mut are_images = kinds.flat_map(|kind| vec![matches!(kind, OptionKind::Image); settings(kind).len()]);
-    for parameter in session.parameters(callee).iter().filter(|parameter| parameter.input) {
+    for parameter in parameters.iter().filter(|parameter| parameter.input) {
         if !are_images.next().unwrap_or(false) && parameter.holds_sampler {
             return Err(format!("`{0}` is a sampler, which needs the tag `@option {0}: image`", parameter.name));
         }
@@ -100,12 +87,13 @@ fn check_samplers(session: &Session, node: &NodeType, callee: Callee) -> std::re
     Ok(())
 }
 
-fn compare(
+fn compare<'a>(
     verb: &str,
     declared: Vec<SocketType>,
-    actual: impl Iterator<Item = (Scalar, usize)>,
-) -> std::result::Result<(), String> {
-    if declared.iter().map(|&ty| shape_of(ty)).eq(actual) {
+    actual: impl Iterator<Item = &'a Parameter>,
+) -> Result<(), String> {
+    let scalars = declared.iter().map(|ty| vec![ty.scalar(); ty.width()]);
+    if scalars.eq(actual.map(|parameter| &parameter.scalars[..])) {
         return Ok(());
     }
     let names: Vec<&str> = declared.iter().map(|ty| ty.name()).collect();

@@ -8,8 +8,8 @@ pub(super) mod structural;
 
 pub use declaration::NodeType;
 
-use super::{Result, with_session};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use super::Result;
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::glsl::{self, Callee, Namespace, Session};
 use crate::source::SourceMap;
 use crate::{Error, Options, Unit};
@@ -74,6 +74,18 @@ impl Functions {
         names.dedup();
         names
     }
+
+    fn declarations(&self, session: &mut Session) -> Result<Vec<NodeType>> {
+        let mut nodes = Vec::new();
+        for name in self.names(session) {
+            if structural::NAMES.contains(&name.as_str()) {
+                nodes.push(structural::declaration(&name));
+            } else {
+                nodes.extend(self.find(session, &name)?.map(|definition| definition.node));
+            }
+        }
+        Ok(nodes)
+    }
 }
 
 impl Definition {
@@ -95,21 +107,15 @@ pub struct Catalog {
 
 impl Catalog {
     /// The built-in node types, and those of [`Options::nodes`].
-    pub fn new(options: &Options) -> std::result::Result<Catalog, Error> {
+    pub fn new(options: &Options) -> Result<Catalog, Error> {
         let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
-        let nodes = with_session(&mut sources, &mut Unit::default(), &mut diagnostics, |session| {
-            let functions = Functions::new(session, options)?;
-            let mut nodes = Vec::new();
-            for name in functions.names(session) {
-                if structural::NAMES.contains(&name.as_str()) {
-                    nodes.push(structural::declaration(&name));
-                } else {
-                    nodes.extend(functions.find(session, &name)?.map(|definition| definition.node));
-                }
-            }
-            Ok(nodes)
-        });
-        nodes.map(|nodes| Catalog { nodes }).ok_or_else(|| Error(diagnostics.render(&sources)))
+        let mut unit = Unit::default();
+        let mut session = Session::new(&mut sources, &mut unit, &mut diagnostics);
+        let nodes = Functions::new(&mut session, options).and_then(|functions| functions.declarations(&mut session));
+        match nodes.map_err(|refusal| refusal.report(&mut session)) {
+            Ok(nodes) => Ok(Catalog { nodes }),
+            Err(Reported) => Err(Error(diagnostics.render(&sources))),
+        }
     }
 
     /// The node types, in order of name.
@@ -118,7 +124,7 @@ impl Catalog {
     }
 
     /// The node type of this name. The error suggests the nearest.
-    pub fn get(&self, name: &str) -> std::result::Result<&NodeType, Error> {
+    pub fn get(&self, name: &str) -> Result<&NodeType, Error> {
         self.nodes.iter().find(|node| node.name == name).ok_or_else(|| {
             let unknown = Diagnostic::unplaced(format!("there is no node type `{name}`"));
             Error(unknown.suggest(name, self.nodes.iter().map(|node| &node.name)).render(&SourceMap::default()))

@@ -25,14 +25,14 @@ enum Json<'a> {
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Json<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(JsonVisitor)
     }
 }
 
 struct JsonVisitor;
 
-type Visited<'a, E> = std::result::Result<Json<'a>, E>;
+type Visited<'a, E> = Result<Json<'a>, E>;
 
 impl<'de> Visitor<'de> for JsonVisitor {
     type Value = Json<'de>;
@@ -70,7 +70,7 @@ impl<'de> Visitor<'de> for JsonVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Visited<'de, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<std::result::Result<_, _>>().map(Json::List)
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Json::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Visited<'de, A::Error> {
@@ -169,6 +169,13 @@ impl<'a> Item<'a> {
         match self.number()? {
             number if number.fract() == 0.0 => Ok(number),
             number => Err(self.error(format!("`{}` takes a whole number, not {number}", self.key)).into()),
+        }
+    }
+
+    pub fn number_within(self, [low, high]: [f64; 2]) -> Result<f64> {
+        match self.number()? {
+            number if (low..=high).contains(&number) => Ok(number),
+            number => Err(self.error(format!("`{}` is from {low} to {high}, not {number}", self.key)).into()),
         }
     }
 

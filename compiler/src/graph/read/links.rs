@@ -5,8 +5,7 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 
 use super::json::{Item, Object, check_conversion, unknown};
-use super::{Reader, named, order, socket_type};
-use crate::Outputs;
+use super::{Reader, named, socket_type};
 use crate::diagnostic::Diagnostic;
 use crate::graph::Result;
 use crate::graph::catalog::declaration::Socket;
@@ -14,6 +13,7 @@ use crate::graph::catalog::{Definition, NodeType};
 use crate::graph::document::{Global, GlobalKind, Graph, Node, SAMPLE_INDEX, SURFACE_DIRECTIONS, Source, Wire};
 use crate::graph::types::{Literal, SocketType};
 use crate::source::Span;
+use crate::{Outputs, order};
 
 /// The names that the links of one graph can use.
 struct Scope<'a> {
@@ -73,7 +73,7 @@ impl Reader<'_, '_> {
     }
 
     fn inputs(&mut self, scope: &Scope, node: &Node, given: &Object) -> Result<Vec<Wire>> {
-        let definition = Rc::clone(&self.document.definitions[node.definition]);
+        let definition = Rc::clone(self.document.definition(node));
         let declared = &definition.node;
         let mut items = vec![None; declared.inputs.len()];
         for &item in &given.items {
@@ -91,7 +91,7 @@ impl Reader<'_, '_> {
 
     fn input(&mut self, scope: &Scope, node: &Node, socket: &Socket, item: Option<Item>) -> Result<Wire> {
         let constant = |literal| Ok(Wire { source: Source::Literal(literal), ty: socket.ty });
-        if !socket.when.holds(&node.choices) || self.document.definitions[node.definition].gives_itself(&socket.name) {
+        if !socket.when.holds(&node.choices) || self.document.definition(node).gives_itself(&socket.name) {
             return constant(socket.default.clone());
         }
         match (self.overrides.take(scope.name, node, socket, item)?, item, &socket.implicit) {
@@ -116,7 +116,7 @@ impl Reader<'_, '_> {
             return Err(error.suggest(name, scope.positions.keys()).into());
         };
         let node = &scope.nodes[index];
-        let declared = &self.document.definitions[node.definition].node;
+        let declared = &self.document.definition(node).node;
         let output = find_socket(declared, &declared.outputs, node, socket, span, "output")?;
         Ok((Source::Node { node: index, output }, declared.outputs[output].ty))
     }
@@ -136,9 +136,10 @@ impl Reader<'_, '_> {
             let declared = globals.iter().filter(|global| global.kind != GlobalKind::Implied);
             unknown(span, "input or parameter", name, declared.map(|global| global.name.as_str()))
         };
-        let is_node = scope.positions.contains_key(name);
-        Err(if is_node { error.hint(format!("a link to a node names its output: `{name}.SOCKET`")) } else { error }
-            .into())
+        if scope.positions.contains_key(name) {
+            return Err(error.hint(format!("a link to a node names its output: `{name}.SOCKET`")).into());
+        }
+        Err(error.into())
     }
 
     /// The top-level value of this name, which becomes an input if the graph does not declare it.
@@ -169,7 +170,7 @@ fn find_socket(ty: &NodeType, sockets: &[Socket], node: &Node, name: &str, span:
     Socket::find(sockets, name, &node.choices).ok_or_else(|| {
         let available = sockets.iter().filter(|socket| socket.when.holds(&node.choices));
         let mut error = unknown(span, kind, name, available.map(|socket| socket.name.as_str()));
-        error.message += &format!(" on `{}`, a {} node", node.name, ty.name);
+        error.message += &format!(" on the {} node `{}`", ty.name, node.name);
         match sockets.iter().find(|socket| socket.name == name) {
             Some(hidden) => error.note(format!("it has one only if {}", ty.condition_text(&hidden.when))).into(),
             None => error.into(),
@@ -179,8 +180,7 @@ fn find_socket(ty: &NodeType, sockets: &[Socket], node: &Node, name: &str, span:
 
 fn sorted(nodes: &[Node]) -> Result<Vec<usize>> {
     let read = |wire: &Wire| if let Source::Node { node, .. } = wire.source { Some(node) } else { None };
-    let needs: Vec<Vec<usize>> = nodes.iter().map(|node| node.inputs.iter().filter_map(read).collect()).collect();
-    order::sort(&needs).map_err(|cycle| {
+    order::sort(0..nodes.len(), |node| nodes[node].inputs.iter().filter_map(read)).map_err(|cycle| {
         let path = order::describe_cycle(&cycle, |node| &nodes[node].name);
         Diagnostic::error(nodes[cycle[0]].span, format!("nodes read each other in a cycle: {path}")).into()
     })

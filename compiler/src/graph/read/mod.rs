@@ -1,30 +1,29 @@
 //! Reads a graph file into a [`Document`].
 
 pub mod curve;
+mod definitions;
+mod expansion;
 mod json;
 mod links;
 mod node;
-mod order;
 mod overrides;
 pub mod ramp;
-
-use std::rc::Rc;
 
 use bvm_vm::{TextureKind, TextureSlot};
 use hashbrown::HashMap;
 use json::{Item, Object, Tree};
 use overrides::Overrides;
 
-use super::Result;
+use super::catalog::Functions;
 use super::catalog::declaration::Socket;
-use super::catalog::{Definition, Form, Functions};
-use super::document::{Document, Global, GlobalKind, Graph};
-use super::limits::{FORMAT_VERSION, MAX_NODES, MAX_SOCKETS, SOCKETS_PER_NODE};
+use super::document::{Document, Global, GlobalKind};
+use super::limits::{FORMAT_VERSION, MAX_SOCKETS};
 use super::types::{Literal, SocketType};
+use super::{Refusal, Result};
 use crate::Options;
 use crate::diagnostic::Diagnostic;
 use crate::glsl::{Namespace, Session};
-use crate::source::{FileId, Span};
+use crate::source::FileId;
 
 pub const COLOR_SPACES: [&str; 2] = ["srgb", "linear"];
 
@@ -50,7 +49,7 @@ pub fn document(session: &mut Session, file: FileId, options: &Options) -> Resul
     reader.images(&top)?;
     reader.graphs(&top)?;
     reader.overrides.check_all_used(&reader.document, &reader.session.sources.file(file).name)?;
-    check_expansion(&reader.document)?;
+    expansion::check(&reader.document)?;
     Ok(reader.document)
 }
 
@@ -62,7 +61,7 @@ struct Reader<'a, 's> {
     document: Document,
     groups: Vec<Interface>,
     known: Known,
-    /// What the nodes read so far count towards [`MAX_NODES`].
+    /// What the nodes read so far count towards the limit on nodes.
     weight: usize,
     table_words: usize,
 }
@@ -73,7 +72,7 @@ struct Known {
     globals: HashMap<String, usize>,
     images: HashMap<String, usize>,
     groups: HashMap<String, usize>,
-    definitions: HashMap<String, usize>,
+    definitions: HashMap<definitions::Key, usize>,
     tables: HashMap<Vec<u32>, usize>,
     scripts: HashMap<String, Namespace>,
 }
@@ -142,9 +141,8 @@ fn interface(group: &Object) -> Result<Interface> {
         interface.outputs.push(Socket::new(item.key, ty));
     }
     if interface.inputs.len().max(interface.outputs.len()) > MAX_SOCKETS {
-        return Err(
-            Diagnostic::error(group.span, format!("a group has at most {MAX_SOCKETS} inputs or outputs")).into()
-        );
+        let message = format!("a group has at most {MAX_SOCKETS} inputs or outputs");
+        return Err(Diagnostic::error(group.span, message).into());
     }
     Ok(interface)
 }
@@ -186,7 +184,7 @@ impl Reader<'_, '_> {
     fn graphs(&mut self, top: &Object) -> Result<()> {
         let mut bodies = Vec::new();
         for item in named(top, "groups")? {
-            let within = |refusal: super::Refusal| refusal.within("group", item.key);
+            let within = |refusal: Refusal| refusal.within("group", item.key);
             let body = item.record(&["inputs", "nodes", "outputs"]).map_err(within)?;
             self.known.groups.insert(item.key.to_owned(), self.groups.len());
             self.groups.push(interface(&body).map_err(within)?);
@@ -200,44 +198,4 @@ impl Reader<'_, '_> {
         self.document.graphs.push(graph);
         Ok(())
     }
-}
-
-fn weight(definition: &Definition) -> usize {
-    1 + (definition.node.inputs.len() + definition.node.outputs.len()) / SOCKETS_PER_NODE
-}
-
-pub fn too_many_nodes(span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("the graph has more than {MAX_NODES} nodes once it is expanded"))
-        .note("a group counts each time that it is used, and a bump counts what its height depends on twice more")
-}
-
-/// Refuses groups that call themselves, and a graph that would be too large, without expanding anything.
-fn check_expansion(document: &Document) -> Result<()> {
-    let callee = |definition: &Rc<Definition>| match definition.form {
-        Form::Group(group) | Form::Repeat(group) => Some(group),
-        _ => None,
-    };
-    let calls =
-        |graph: &Graph| graph.nodes.iter().filter_map(|it| callee(&document.definitions[it.definition])).collect();
-    let order = order::sort(&document.graphs.iter().map(calls).collect::<Vec<_>>()).map_err(|cycle| {
-        let nodes = &document.graphs[cycle[cycle.len() - 1]].nodes;
-        let call = nodes.iter().find(|node| callee(&document.definitions[node.definition]) == Some(cycle[0]));
-        let path = order::describe_cycle(&cycle, |group| &document.graphs[group].name);
-        Diagnostic::error(
-            call.map(|node| node.span).unwrap_or_default(),
-            format!("groups call each other in a cycle: {path}"),
-        )
-    })?;
-    let mut sizes = vec![0usize; document.graphs.len()];
-    for graph in order {
-        for node in &document.graphs[graph].nodes {
-            let definition = &document.definitions[node.definition];
-            let size = sizes[graph] + weight(definition) + callee(definition).map_or(0, |group| sizes[group]);
-            if size > MAX_NODES && graph == sizes.len() - 1 {
-                return Err(too_many_nodes(node.span).into());
-            }
-            sizes[graph] = size.min(MAX_NODES);
-        }
-    }
-    Ok(())
 }

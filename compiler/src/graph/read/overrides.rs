@@ -24,7 +24,7 @@ impl<'a> Overrides<'a> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let Some(numbers) = self.0.remove(format!("{}.{}", path(graph, node), socket.name).as_str()) else {
+        let Some(numbers) = self.0.remove(format!("{}.{}", node.path(graph), socket.name).as_str()) else {
             return Ok(None);
         };
         let span = item.map_or(node.span, Item::span);
@@ -40,18 +40,13 @@ impl<'a> Overrides<'a> {
     pub fn check_all_used(&self, document: &Document, file: &str) -> Result<()> {
         let Some(name) = self.0.keys().min() else { return Ok(()) };
         let (owner, socket) = name.rsplit_once('.').unwrap_or((name, ""));
-        let nodes = document.graphs.iter().flat_map(|graph| graph.nodes.iter().map(|it| (path(&graph.name, it), it)));
+        let nodes = document.graphs.iter().flat_map(|graph| graph.nodes.iter().map(|it| (it.path(&graph.name), it)));
         let Some((_, node)) = nodes.clone().find(|(path, _)| path == owner) else {
             let paths: Vec<String> = nodes.map(|(path, _)| path).collect();
             let error = Diagnostic::unplaced(format!("{file}: cannot set `{name}`: there is no node `{owner}`"));
             return Err(error.note(format!("the nodes are: {}", listed(&paths))).suggest(owner, paths).into());
         };
-        let found = find_input(&document.definitions[node.definition], node, socket, node.span);
+        let found = find_input(document.definition(node), node, socket, node.span);
         found.map(drop).map_err(|it| it.within("cannot set", name))
     }
-}
-
-/// A node's name at the top level, and `group.node` in a group.
-fn path(graph: &str, node: &Node) -> String {
-    if graph.is_empty() { node.name.clone() } else { format!("{graph}.{}", node.name) }
 }

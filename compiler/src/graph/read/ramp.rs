@@ -59,10 +59,7 @@ impl Ramp {
 fn read_stop(item: Item) -> Result<Stop> {
     let object = item.record(&["position", "color"])?;
     let (position, color) = (object.require("position")?, object.require("color")?);
-    let at = position.number()?;
-    if !(0.0..=1.0).contains(&at) {
-        return Err(position.error(format!("a ramp's positions are from 0 to 1, not {at}")).into());
-    }
+    let at = position.number_within([0.0, 1.0])?;
     match color.numbers()?[..] {
         [red, green, blue] => Ok([at, red, green, blue, 1.0].map(|number| number as f32)),
         [red, green, blue, alpha] => Ok([at, red, green, blue, alpha].map(|number| number as f32)),

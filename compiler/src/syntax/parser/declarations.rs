@@ -10,6 +10,8 @@ use crate::syntax::ast::{
 use crate::syntax::keywords::{Keyword, Missing, Qualifier};
 use crate::syntax::token::Kind;
 
+const PRECISION_QUALIFIER: Kind = Kind::Keyword(Keyword::Qualifier(Qualifier::Precision));
+
 impl Parser<'_> {
     pub(super) fn item(&mut self) -> Parsed<Item> {
         if self.skip_idle_precision() {
@@ -26,7 +28,7 @@ impl Parser<'_> {
     /// Engines give a precision to every sampler type, whether or not the shader uses it.
     fn skip_idle_precision(&mut self) -> bool {
         let idle = self.peek() == Kind::Keyword(Keyword::Precision)
-            && matches!(self.peek_ahead(1), Kind::Keyword(Keyword::Qualifier(Qualifier::Precision(_))))
+            && self.peek_ahead(1) == PRECISION_QUALIFIER
             && self.peek_ahead(3) == Kind::Semicolon
             && match self.peek_ahead(2) {
                 Kind::Keyword(Keyword::Unsupported(Missing::Samplers | Missing::Images)) => true,
@@ -67,10 +69,9 @@ impl Parser<'_> {
     pub(super) fn declaration(&mut self) -> Parsed<Declaration> {
         let start = self.span();
         if self.eat(Kind::Keyword(Keyword::Precision)) {
-            let Kind::Keyword(Keyword::Qualifier(Qualifier::Precision(_))) = self.peek() else {
+            if !self.eat(PRECISION_QUALIFIER) {
                 return self.unexpected("`lowp`, `mediump` or `highp`");
-            };
-            self.take();
+            }
             return Ok(Declaration::Precision(self.type_spec()?));
         }
         let qualifiers = self.qualifiers()?;
@@ -88,13 +89,8 @@ impl Parser<'_> {
         let ty = self.type_spec()?;
         if (self.peek(), self.peek_ahead(1)) == (Kind::Name, Kind::OpenParen) {
             let (name, parameters) = (self.name()?, self.parameters()?);
-            return Ok(Declaration::Prototype(Prototype {
-                qualifiers,
-                result: ty,
-                name,
-                parameters,
-                span: self.since(start),
-            }));
+            let span = self.since(start);
+            return Ok(Declaration::Prototype(Prototype { qualifiers, result: ty, name, parameters, span }));
         }
         // A struct whose semicolon was forgotten is followed by the next declaration's type.
         let forgotten = matches!((&ty.kind, self.peek()), (TypeKind::Struct(_), Kind::Keyword(_)));

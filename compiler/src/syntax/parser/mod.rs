@@ -7,10 +7,10 @@ mod statements;
 
 use super::ast::{Item, Name};
 use super::keywords::{self, Keyword};
-use super::limits::{MAX_NESTING, MAX_TOKEN_BYTES};
+use super::limits::{self, MAX_NESTING, MAX_TOKEN_BYTES};
 use super::token::{Kind, Token};
 use super::{Names, Version};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::source::{SourceMap, Span};
 
 /// Parses tokens that end in [`Kind::End`]. `features` is `version` as its extensions widen it.
@@ -22,15 +22,7 @@ pub fn run(
     names: &Names,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Item> {
-    let mut before_word = false;
-    for token in tokens.iter_mut().rev() {
-        let is_word = token.kind == Kind::Name;
-        if is_word && let Some(keyword) = keywords::classify(names.bytes(token.symbol), version, features, before_word)
-        {
-            token.kind = Kind::Keyword(keyword);
-        }
-        before_word = is_word;
-    }
+    mark_keywords(&mut tokens, version, features, names);
     let mut parser = Parser { tokens, at: 0, depth: 0, version, features, sources, names, diagnostics, stopped: false };
     let mut items = Vec::new();
     while parser.peek() != Kind::End {
@@ -41,8 +33,20 @@ pub fn run(
     items
 }
 
-/// An error that is already among the diagnostics.
-struct Reported;
+fn mark_keywords(tokens: &mut [Token], version: Version, features: Version, names: &Names) {
+    let mut before_word = false;
+    for token in tokens.iter_mut().rev() {
+        let is_word = token.kind == Kind::Name;
+        if is_word && let Some(keyword) = keywords::classify(names.bytes(token.symbol), version, features, before_word)
+        {
+            token.kind = Kind::Keyword(keyword);
+        }
+        before_word = is_word;
+    }
+}
+
+/// Where this is expected, a keyword that BVM lacks was meant as a name, and not as its feature.
+const A_NAME: &str = "a name";
 
 type Parsed<T> = Result<T, Reported>;
 
@@ -104,7 +108,6 @@ impl Parser<'_> {
 
     #[cold]
     fn missing(&mut self, kind: Kind) -> Parsed<()> {
-        let expected = format!("`{}`", kind.text().unwrap_or_default());
         let next = self.tokens[self.at];
         if kind == Kind::Semicolon && next.starts_line && next.kind != Kind::Stray {
             // The slip is at the end of the line before, and parsing can go on as if it had not been made.
@@ -113,13 +116,13 @@ impl Parser<'_> {
             self.report(error);
             return Ok(());
         }
-        self.unexpected(&expected)
+        self.unexpected(&format!("`{}`", kind.text().unwrap_or_default()))
     }
 
     #[inline]
     fn name(&mut self) -> Parsed<Name> {
         if self.peek() != Kind::Name {
-            return self.unexpected("a name");
+            return self.unexpected(A_NAME);
         }
         let Token { symbol, span, .. } = self.take();
         if self.names.bytes(symbol).len() > MAX_TOKEN_BYTES {
@@ -154,10 +157,7 @@ impl Parser<'_> {
 
     #[cold]
     fn too_deep(&mut self) -> Reported {
-        self.report(Diagnostic::error(
-            self.span(),
-            format!("the code is nested deeper than the limit of {MAX_NESTING} levels"),
-        ));
+        self.report(Diagnostic::error(self.span(), limits::too_deep("the code is", MAX_NESTING)));
         self.stop();
         Reported
     }
@@ -166,13 +166,7 @@ impl Parser<'_> {
     #[inline]
     fn require(&mut self, es: u16, desktop: u16, span: Span, what: &str) {
         if !self.features.has(es, desktop) {
-            let mut error = Diagnostic::error(span, format!("{} does not have {what}", self.version));
-            if !self.version.is_es() {
-                error = error.hint(format!("use `#version {desktop}` or later"));
-            } else if es != Version::NEVER {
-                error = error.hint(format!("use `#version {es} es` or later"));
-            }
-            self.report(error);
+            self.report(self.version.lacks(es, desktop, span, what));
         }
     }
 
@@ -207,7 +201,7 @@ impl Parser<'_> {
         let token = self.tokens[self.at];
         let (word, error) = (token.spelling(self.names), |message: String| Diagnostic::error(token.span, message));
         match token.kind {
-            Kind::Keyword(Keyword::Unsupported(missing)) if expected != "a name" => {
+            Kind::Keyword(Keyword::Unsupported(missing)) if expected != A_NAME => {
                 error(format!("`{word}` cannot be used: BVM does not support {}", missing.description()))
             }
             Kind::Keyword(Keyword::Reserved) => error(format!("`{word}` is a reserved word in {}", self.version)),

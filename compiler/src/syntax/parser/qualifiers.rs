@@ -4,7 +4,6 @@ use std::mem::replace;
 
 use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
-use crate::source::Span;
 use crate::syntax::ast::{Expr, Name, Qualifiers};
 use crate::syntax::keywords::{Keyword, Qualifier};
 use crate::syntax::token::{Kind, Token};
@@ -16,7 +15,7 @@ fn rank(qualifier: Qualifier) -> u8 {
         Qualifier::Interpolation(_) => 1,
         Qualifier::Layout | Qualifier::Const | Qualifier::Centroid => 2,
         Qualifier::Storage(_) => 3,
-        Qualifier::Precision(_) => 4,
+        Qualifier::Precision => 4,
     }
 }
 
@@ -44,10 +43,8 @@ impl Parser<'_> {
     fn misplaced(&mut self, late: Token, early: Token) {
         if !self.features.has(310, 420) {
             let (first, second) = (&self.names[late.symbol], &self.names[early.symbol]);
-            self.report(Diagnostic::error(
-                late.span,
-                format!("in {}, `{first}` must come before `{second}`", self.version),
-            ));
+            let message = format!("in {}, `{first}` must come before `{second}`", self.version);
+            self.report(Diagnostic::error(late.span, message));
         }
     }
 
@@ -59,7 +56,7 @@ impl Parser<'_> {
             Qualifier::Invariant => replace(&mut all.invariant, true),
             Qualifier::Precise => replace(&mut all.precise, true),
             Qualifier::Storage(storage) => all.storage.replace(storage).is_some(),
-            Qualifier::Precision(precision) => all.precision.replace(precision).is_some(),
+            Qualifier::Precision => replace(&mut all.precision, true),
             Qualifier::Interpolation(interpolation) => all.interpolation.replace(interpolation).is_some(),
             Qualifier::Layout => {
                 let repeated = !all.layout.is_empty() && !self.features.has(310, 420);
@@ -77,16 +74,10 @@ impl Parser<'_> {
             return self.unexpected("a layout qualifier");
         }
         let Token { symbol, span, .. } = self.take();
-        self.refuse_compute_layout(&self.names[symbol], span)?;
+        if self.names[symbol].starts_with("local_size_") {
+            return self.refuse(span, "BVM does not support compute shaders");
+        }
         let value = if self.eat(Kind::Assign(None)) { Some(self.conditional()?) } else { None };
         Ok((Name { symbol, span }, value))
-    }
-
-    fn refuse_compute_layout(&mut self, entry: &str, span: Span) -> Parsed<()> {
-        if entry.starts_with("local_size_") {
-            self.refuse(span, "BVM does not support compute shaders")
-        } else {
-            Ok(())
-        }
     }
 }

@@ -4,7 +4,7 @@ use super::{Parsed, Parser, Reported};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::Version;
-use crate::syntax::ast::{Block, Condition, Declaration, Expr, For, Stmt, StmtKind, Variables};
+use crate::syntax::ast::{Block, Condition, Declaration, For, Stmt, StmtKind, Variables};
 use crate::syntax::keywords::Keyword;
 use crate::syntax::token::Kind;
 
@@ -153,7 +153,7 @@ impl Parser<'_> {
         let init = self.spanned(Self::simple_statement)?;
         let condition = self.unless_at(Kind::Semicolon, Self::condition)?;
         self.expect(Kind::Semicolon)?;
-        let step: Option<Expr> = self.unless_at(Kind::CloseParen, Self::expression)?;
+        let step = self.unless_at(Kind::CloseParen, Self::expression)?;
         Ok(Box::new(For { init, condition, step, body: Stmt { kind: StmtKind::Empty, span: self.span() } }))
     }
 

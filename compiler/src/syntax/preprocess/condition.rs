@@ -4,7 +4,7 @@ use super::{Line, Outcome, Preprocessor, refuse};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::BinaryOp;
-use crate::syntax::limits::MAX_NESTING;
+use crate::syntax::limits::{MAX_NESTING, too_deep};
 use crate::syntax::number::{self, Number};
 use crate::syntax::token::{Kind, Token};
 
@@ -139,10 +139,7 @@ impl Preprocessor<'_> {
     fn operand(&self, line: &mut Line, context: Context) -> Outcome<i64> {
         let token = line.take();
         if context.depth >= MAX_NESTING {
-            return refuse(
-                token.span,
-                format!("this expression is nested deeper than the limit of {MAX_NESTING} levels"),
-            );
+            return refuse(token.span, too_deep("this expression is", MAX_NESTING));
         }
         let inner = Context { depth: context.depth + 1, ..context };
         match token.kind {
@@ -160,13 +157,13 @@ impl Preprocessor<'_> {
 
     fn leaf(&self, token: &Token, context: Context) -> Outcome<i64> {
         match token.kind {
-            Kind::Number => match number::read(&self.names[token.symbol]) {
-                Ok(Number::Int(value) | Number::Uint(value)) => Ok(value.into()),
-                _ => refuse(
-                    token.span,
-                    format!("directives take only integers, not `{:.40}`", &self.names[token.symbol]),
-                ),
-            },
+            Kind::Number => {
+                let text = &self.names[token.symbol];
+                match number::read(text) {
+                    Ok(Number::Int(value) | Number::Uint(value)) => Ok(value.into()),
+                    _ => refuse(token.span, format!("directives take only integers, not `{text:.40}`")),
+                }
+            }
             Kind::Name if self.version.is_es() && context.evaluated => {
                 let name = self.word(token);
                 let error = Diagnostic::error(token.span, format!("`{name}` is not a macro"));

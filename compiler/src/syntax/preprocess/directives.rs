@@ -7,22 +7,7 @@ use crate::syntax::Version;
 use crate::syntax::token::{Kind, Token};
 use crate::syntax::version::{DESKTOP_VERSIONS, ES_VERSIONS, EXTENSIONS};
 
-const DIRECTIVES: &[&str] = &[
-    "define",
-    "undef",
-    "if",
-    "ifdef",
-    "ifndef",
-    "elif",
-    "else",
-    "endif",
-    "include",
-    "error",
-    "pragma",
-    "extension",
-    "version",
-    "line",
-];
+const DIRECTIVES: &str = "define undef if ifdef ifndef elif else endif include error pragma extension version line";
 
 impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, hash: Token) {
@@ -71,7 +56,7 @@ impl Preprocessor<'_> {
                 refuse(whole, self.sources.text(whole))
             }
             "version" => refuse(span, "`#version` must come first in the file, and only once"),
-            other => Err(Diagnostic::error(span, "unknown directive").suggest(other, DIRECTIVES).into()),
+            other => Err(Diagnostic::error(span, "unknown directive").suggest(other, DIRECTIVES.split(' ')).into()),
         }
     }
 
@@ -101,9 +86,8 @@ impl Preprocessor<'_> {
                     _ if es || desktop => format!("write `#version {number}`"),
                     _ => "the versions are 100, 300 es to 320 es, 110 to 150, 330, and 400 to 460".to_owned(),
                 };
-                return Err(Diagnostic::error(token.span.to(line.previous), "unknown version of GLSL")
-                    .hint(hint)
-                    .into());
+                let error = Diagnostic::error(token.span.to(line.previous), "unknown version of GLSL");
+                return Err(error.hint(hint).into());
             }
         };
         line.finish()

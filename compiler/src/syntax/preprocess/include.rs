@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, MAX_SOURCE_BYTES, Span};
 use crate::syntax::Loader;
 use crate::syntax::ast::BinaryOp;
-use crate::syntax::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
+use crate::syntax::limits::{MAX_INCLUDE_DEPTH, MAX_INCLUDES, too_deep};
 use crate::syntax::token::Kind;
 
 pub struct Includes<'a> {
@@ -32,9 +32,9 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self, line: Line) -> Outcome {
         let span = delimited_name(line)?;
         let written = self.sources.text(span);
-        let including = self.path_of(self.file.lexer.file());
-        let path = including.parent().unwrap_or(Path::new("")).join(&written[1..written.len() - 1]);
-        self.includes.loaded.insert(identity(including), self.file.lexer.file());
+        let including = self.sources.file(self.file.lexer.file());
+        let path = including.resolve(&written[1..written.len() - 1]);
+        self.includes.loaded.insert(identity(including.path()), self.file.lexer.file());
 
         let file = self.load(&path, span)?;
         if self.includes.once.contains(&file) {
@@ -44,20 +44,15 @@ impl Preprocessor<'_> {
         self.includes.count += 1;
         self.includes.bytes += self.sources.file(file).text.len();
         if self.outer_files.len() >= MAX_INCLUDE_DEPTH {
-            self.stop(span, format!("includes are nested deeper than the limit of {MAX_INCLUDE_DEPTH} levels"));
+            self.stop(span, too_deep("includes are", MAX_INCLUDE_DEPTH));
         } else if self.includes.count > MAX_INCLUDES || self.includes.bytes > MAX_SOURCE_BYTES {
-            self.stop(
-                span,
-                format!("more is included than the limit of {MAX_INCLUDES} files or {MAX_SOURCE_BYTES} bytes"),
-            );
+            let message =
+                format!("more is included than the limit of {MAX_INCLUDES} files or {MAX_SOURCE_BYTES} bytes");
+            self.stop(span, message);
         } else {
             self.enter(file);
         }
         Ok(())
-    }
-
-    fn path_of(&self, file: FileId) -> &Path {
-        Path::new(&*self.sources.file(file).name)
     }
 
     fn load(&mut self, path: &Path, span: Span) -> Outcome<FileId> {

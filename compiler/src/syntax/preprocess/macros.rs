@@ -8,10 +8,10 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 
 use super::{Line, Outcome, Preprocessor, refuse};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, count};
 use crate::source::{Span, Text};
 use crate::syntax::lexer::Lexer;
-use crate::syntax::limits::{MAX_NESTING, MAX_TOKEN_BYTES};
+use crate::syntax::limits::{MAX_NESTING, MAX_TOKEN_BYTES, too_deep};
 use crate::syntax::token::{Kind, Token};
 use crate::syntax::version::EXTENSIONS;
 use crate::syntax::{Symbol, Version};
@@ -83,13 +83,7 @@ impl Preprocessor<'_> {
         let name = self.changeable_name(&mut line)?;
         let has_list = !line.peek().follows_space && line.eat(Kind::OpenParen);
         let parameters = if has_list { parameter_list(&mut line)? } else { HashMap::new() };
-        for (index, paste) in line.tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Paste) {
-            if self.version.is_es() {
-                return refuse(paste.span, "GLSL ES has no `##` operator");
-            } else if index == 0 || line.tokens.get(index + 1).is_none_or(|next| next.kind == Kind::Paste) {
-                return refuse(paste.span, "`##` needs a token on each side");
-            }
-        }
+        self.check_pastes(line.tokens)?;
         let new = Macro {
             arity: has_list.then_some(parameters.len()),
             body: line.tokens.iter().map(|token| (*token, parameters.get(&token.symbol).copied())).collect(),
@@ -101,6 +95,17 @@ impl Preprocessor<'_> {
             return Err(error.label(old.span, "first defined here").hint("`#undef` it first").into());
         }
         self.macros.slot(name.symbol).definition = Some(Rc::new(new));
+        Ok(())
+    }
+
+    fn check_pastes(&self, body: &[Token]) -> Outcome {
+        for (index, paste) in body.iter().enumerate().filter(|(_, token)| token.kind == Kind::Paste) {
+            if self.version.is_es() {
+                return refuse(paste.span, "GLSL ES has no `##` operator");
+            } else if index == 0 || body.get(index + 1).is_none_or(|next| next.kind == Kind::Paste) {
+                return refuse(paste.span, "`##` needs a token on each side");
+            }
+        }
         Ok(())
     }
 
@@ -218,10 +223,8 @@ impl Preprocessor<'_> {
             match token.kind {
                 Kind::End => {
                     self.pending.push(token);
-                    return refuse(
-                        name.span,
-                        format!("the arguments of the macro `{}` have no closing `)`", self.word(&name)),
-                    );
+                    let message = format!("the arguments of the macro `{}` have no closing `)`", self.word(&name));
+                    return refuse(name.span, message);
                 }
                 Kind::CloseParen if depth == 0 => break name.span.to(token.span),
                 Kind::Comma if depth == 0 => arguments.push(std::mem::take(&mut argument)),
@@ -235,9 +238,8 @@ impl Preprocessor<'_> {
             arguments.push(argument);
         }
         if arguments.len() != arity {
-            let plural = if arity == 1 { "" } else { "s" };
-            let message =
-                format!("the macro `{}` takes {arity} argument{plural}, not {}", self.word(&name), arguments.len());
+            let (name, wanted) = (self.word(&name), count(arity, "argument"));
+            let message = format!("the macro `{name}` takes {wanted}, not {}", arguments.len());
             return Err(Diagnostic::error(span, message).label(definition, "defined here").into());
         }
         Ok((arguments, span))
@@ -277,10 +279,7 @@ impl Preprocessor<'_> {
     fn expand_argument(&mut self, argument: &[Token], span: Span) -> Vec<Token> {
         let mut tokens = Vec::with_capacity(argument.len());
         if self.macros.depth >= MAX_NESTING {
-            self.stop(
-                span,
-                format!("the arguments of macros are nested deeper than the limit of {MAX_NESTING} levels"),
-            );
+            self.stop(span, too_deep("the arguments of macros are", MAX_NESTING));
         }
         self.macros.depth += 1;
         self.push_isolated(argument, span);

@@ -99,11 +99,9 @@ impl Preprocessor<'_> {
             }
         }
         if !options.defines.is_empty() {
-            let lines = options
-                .defines
-                .iter()
-                .map(|(name, text)| format!("#define {name} {}\n", text.replace(['\n', '\r'], " ")));
-            let file = self.sources.add("<defines>", &lines.collect::<String>());
+            let line =
+                |(name, text): &(String, String)| format!("#define {name} {}\n", text.replace(['\n', '\r'], " "));
+            let file = self.sources.add("<defines>", &options.defines.iter().map(line).collect::<String>());
             self.enter(file);
         }
     }
@@ -153,8 +151,10 @@ impl Preprocessor<'_> {
     fn spend(&mut self, tokens: usize, span: Span) {
         match self.tokens_left.checked_sub(tokens) {
             Some(left) => self.tokens_left = left,
-            None => self
-                .stop(span, format!("the source and its macros expand to more than the limit of {MAX_TOKENS} tokens")),
+            None => {
+                let message = format!("the source and its macros expand to more than the limit of {MAX_TOKENS} tokens");
+                self.stop(span, message);
+            }
         }
     }
 

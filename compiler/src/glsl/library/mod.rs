@@ -2,195 +2,29 @@
 //!
 //! `library/README.md` describes how the library is written.
 
-use std::ops::Range;
+mod index;
+mod overload;
+
 use std::rc::Rc;
 
-use bvm_vm::Scalar;
 use hashbrown::HashMap;
-use smallvec::SmallVec;
+use index::{Entry, FILES, HEADERS, ITEMS, Item, NAMES, find, range};
+pub use index::{Visibility, function_names, library_names};
+pub use overload::{Generic, Overload};
 
 use super::check::{self, Binding, Rules};
-use super::program::Stage::{self, Fragment, Vertex};
-use super::program::{Function, FunctionRef, Signature};
+use super::program::{Function, FunctionRef};
 use super::tree::Body;
-use super::types::{Shape, Ty};
-use super::{Checked, Session};
+use super::types::Shape;
+use super::{Checked, Reported, Session};
+use crate::Facts;
 use crate::source::{FileId, Span};
 use crate::syntax::{self, Symbol, Version, ast};
-use crate::{Facts, Inline};
-
-include!(concat!(env!("OUT_DIR"), "/library.rs"));
-
-/// A name, with ranges of [`NAMES`], [`HEADERS`] and [`ITEMS`].
-struct Entry {
-    name: [u32; 2],
-    /// A prototype of each overload; nothing for a struct or a constant.
-    headers: [u32; 2],
-    items: [u32; 2],
-}
-
-struct Item {
-    file: u16,
-    text: [u32; 2],
-    visibility: Visibility,
-    inline: Inline,
-    /// The name of its derivative rule, in [`NAMES`].
-    rule: Option<[u32; 2]>,
-}
-
-/// Which shaders may call a function.
-#[derive(Clone, Copy)]
-pub enum Visibility {
-    Private,
-    /// BVM's own addition to every version. A shader may define a function of the same name.
-    Addition,
-    /// Part of the first to the last version of each family.
-    Standard {
-        es: [u16; 2],
-        desktop: [u16; 2],
-        stage: Option<Stage>,
-    },
-}
-
-impl Visibility {
-    pub fn in_version(self, version: Version) -> bool {
-        match (self, version) {
-            (Visibility::Private, _) => false,
-            (Visibility::Standard { es: [first, last], .. }, Version::Es(number))
-            | (Visibility::Standard { desktop: [first, last], .. }, Version::Desktop(number)) => {
-                (first..=last).contains(&number)
-            }
-            _ => true,
-        }
-    }
-
-    /// The stage that it is limited to. Only ES keeps any function from fragment shaders.
-    pub fn stage(self, version: Version) -> Option<Stage> {
-        match self {
-            Visibility::Standard { stage: Some(Fragment), .. } => Some(Fragment),
-            Visibility::Standard { stage: Some(Vertex), .. } if version.is_es() => Some(Vertex),
-            _ => None,
-        }
-    }
-}
-
-fn range([start, end]: [u32; 2]) -> Range<usize> {
-    start as usize..end as usize
-}
-
-fn find(name: &str) -> Option<&'static Entry> {
-    let position = ENTRIES.binary_search_by(|entry| NAMES.as_bytes()[range(entry.name)].cmp(name.as_bytes()));
-    position.ok().map(|position| &ENTRIES[position])
-}
-
-/// The names of the library's functions that have an overload whose visibility passes a test.
-pub fn function_names(wanted: impl Fn(Visibility) -> bool) -> impl Iterator<Item = &'static str> {
-    let is_wanted = move |entry: &&Entry| {
-        !range(entry.headers).is_empty() && ITEMS[range(entry.items)].iter().any(|item| wanted(item.visibility))
-    };
-    ENTRIES.iter().filter(is_wanted).map(|entry| &NAMES[range(entry.name)])
-}
-
-/// The names of all the library's functions, sorted.
-pub fn library_names() -> impl Iterator<Item = &'static str> {
-    function_names(|_| true)
-}
-
-/// A name that stands for several types in a signature. All of one signature take the same shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Generic {
-    /// A scalar or vector, taken one component at a time.
-    Components,
-    /// A vector, taken one component at a time.
-    VectorComponents,
-    /// A matrix, taken one component at a time.
-    MatrixComponents,
-    /// A whole vector of at least this size, for which the function is compiled anew.
-    Whole(u8),
-}
-
-impl Generic {
-    pub fn named(name: &str) -> Option<(Generic, Scalar)> {
-        Some(match name {
-            "genType" => (Generic::Components, Scalar::Float),
-            "genIType" => (Generic::Components, Scalar::Int),
-            "genUType" => (Generic::Components, Scalar::Uint),
-            "genBType" => (Generic::Components, Scalar::Bool),
-            "vec" => (Generic::VectorComponents, Scalar::Float),
-            "ivec" => (Generic::VectorComponents, Scalar::Int),
-            "uvec" => (Generic::VectorComponents, Scalar::Uint),
-            "bvec" => (Generic::VectorComponents, Scalar::Bool),
-            "mat" => (Generic::MatrixComponents, Scalar::Float),
-            "vecN" => (Generic::Whole(1), Scalar::Float),
-            "bvecN" => (Generic::Whole(2), Scalar::Bool),
-            _ => return None,
-        })
-    }
-
-    fn admits(self, shape: Shape) -> bool {
-        match self {
-            Generic::MatrixComponents => shape.is_matrix(),
-            _ if shape.is_matrix() => false,
-            Generic::Components => true,
-            Generic::VectorComponents => shape.rows >= 2,
-            Generic::Whole(smallest) => shape.rows >= smallest,
-        }
-    }
-}
-
-/// The header of a library function.
-pub struct Overload {
-    item: u32,
-    name: ast::Name,
-    text: Span,
-    precise: bool,
-    /// With each generic type as its scalar.
-    scalar_signature: Signature,
-    /// For each parameter, and then the result.
-    generics: SmallVec<[Option<Generic>; 8]>,
-}
-
-impl Overload {
-    pub fn visibility(&self) -> Visibility {
-        ITEMS[self.item as usize].visibility
-    }
-
-    pub fn is_generic(&self) -> bool {
-        self.generics.iter().any(Option::is_some)
-    }
-
-    /// The header as it is written.
-    pub fn text(&self) -> &'static str {
-        &HEADERS[self.text.range()]
-    }
-
-    /// The shape that its generic types take for these arguments, unless it cannot take them at all.
-    pub fn shape_for(&self, args: &[Ty]) -> Option<Shape> {
-        if args.len() != self.scalar_signature.params.len() {
-            return None;
-        }
-        match self.generics.iter().zip(args).find_map(|(&generic, arg)| Some((generic?, arg))) {
-            Some((generic, arg)) => Some(arg.basic()?.1).filter(|&shape| generic.admits(shape)),
-            None => Some(Shape::SCALAR),
-        }
-    }
-
-    pub fn signature(&self, shape: Shape) -> Signature {
-        let mut signature = self.scalar_signature.clone();
-        let types = signature.params.iter_mut().map(|param| &mut param.ty).chain([&mut signature.result]);
-        for (ty, generic) in types.zip(&self.generics) {
-            if let (Ty::Basic(_, scalar_shape), Some(_)) = (ty, generic) {
-                *scalar_shape = shape;
-            }
-        }
-        signature
-    }
-}
 
 /// A library function, with a size for its [`Generic::Whole`] types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instance {
-    pub item: u32,
+    pub(super) item: u32,
     size: u8,
 }
 
@@ -250,8 +84,7 @@ impl Session<'_> {
 
     /// The function that a call runs when the overload's generic types have this shape.
     pub(super) fn instance(&mut self, overload: &Overload, shape: Shape) -> FunctionRef {
-        let is_whole = overload.generics.iter().any(|generic| matches!(generic, Some(Generic::Whole(_))));
-        let shape = if is_whole { shape } else { Shape::SCALAR };
+        let shape = if overload.takes_whole_vectors() { shape } else { Shape::SCALAR };
         let instance = Instance { item: overload.item, size: shape.rows };
         *self.library.instances.entry(instance).or_insert_with(|| {
             let function = Function::new(overload.name.symbol, overload.name.span, overload.signature(shape));
@@ -296,7 +129,7 @@ impl Session<'_> {
     fn parse_library(&mut self, span: Span) -> Checked<Vec<ast::Item>> {
         let errors = self.diagnostics.error_count();
         let items = syntax::parse_fragment(span, self.sources, &mut self.names, self.diagnostics);
-        if self.diagnostics.error_count() == errors { Ok(items) } else { Err(super::Reported) }
+        if self.diagnostics.error_count() == errors { Ok(items) } else { Err(Reported) }
     }
 }
 
@@ -305,6 +138,7 @@ mod tests {
     use super::*;
     use crate::Unit;
     use crate::diagnostic::Diagnostics;
+    use crate::glsl::lower;
     use crate::source::SourceMap;
 
     /// The library is read lazily, so no other test would notice a fault in a function that it does not call.
@@ -323,7 +157,7 @@ mod tests {
                 };
                 for shape in (1..=4).map(Shape::vector).filter(admitted) {
                     let function = session.instance(overload, shape);
-                    _ = super::super::lower::function(&mut session, function, Default::default());
+                    _ = lower::function(&mut session, function, Default::default());
                 }
             }
         }

@@ -1,0 +1,98 @@
+//! How the graph front end finds GLSL functions, and calls them.
+
+use bvm_vm::{Type, Value};
+
+use super::check::{self, Rules};
+use super::program::{Direction, FunctionRef, Namespace, Param, Signature};
+use super::types::Ty;
+use super::{Checked, Session, lower};
+use crate::source::{FileId, Span};
+use crate::{Builder, Options, Values};
+
+/// A parameter of a function, or its return value.
+pub struct Parameter {
+    pub name: String,
+    /// Its type, as GLSL writes it.
+    pub type_name: String,
+    pub scalars: Vec<Type>,
+    pub holds_sampler: bool,
+    pub input: bool,
+    pub output: bool,
+}
+
+impl Session<'_> {
+    /// Compiles a file of functions that may use all that the library's own may.
+    pub fn add_library(&mut self, file: FileId, options: &Options) -> Checked<Namespace> {
+        let tree = self.parse(file, None, options);
+        self.succeeded()?;
+        self.namespaces += 1;
+        let (namespace, first) = (Namespace(self.namespaces), self.program.functions.len());
+        check::file(self, &tree, Rules { namespace, library: true, ..Rules::of(&tree) });
+        self.succeeded()?;
+        self.link(first)?;
+        Ok(namespace)
+    }
+
+    /// The first function of this name in the library.
+    pub fn function(&mut self, name: &str) -> Checked<Option<FunctionRef>> {
+        let name = self.names.intern(name);
+        Ok(self.library_overloads(name)?.first().map(|overload| self.scalar_instance(overload)))
+    }
+
+    /// The first function of this name that an added file defines.
+    pub fn function_in(&self, namespace: Namespace, name: &str) -> Option<FunctionRef> {
+        let overloads = self.program.overloads.get(&(namespace, self.names.get(name)?))?;
+        overloads.iter().copied().find(|&function| self.program[function].body.is_some())
+    }
+
+    /// The names of the functions that an added file defines, sorted.
+    pub fn names_in(&self, namespace: Namespace) -> Vec<String> {
+        let names = self.program.overloads.keys().filter(|key| key.0 == namespace).map(|key| &self.names[key.1]);
+        let mut names: Vec<_> =
+            names.filter(|name| self.function_in(namespace, name).is_some()).map(str::to_owned).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// The text of a function, from its first token to its last.
+    pub fn definition(&mut self, function: FunctionRef) -> Span {
+        match self.program[function].library {
+            Some(instance) => self.library_text(instance.item),
+            None => self.program[function].definition.unwrap_or(self.program[function].span),
+        }
+    }
+
+    /// A function's return value, as an output named `result` unless it is `void`, and then its parameters.
+    pub fn parameters(&self, function: FunctionRef) -> Vec<Parameter> {
+        let Signature { params, result } = &*self.program[function].signature;
+        let result = (*result != Ty::Void).then(|| self.parameter("result", *result, Direction::Out));
+        let describe = |it: &Param| self.parameter(it.name.map_or("", |name| &self.names[name]), it.ty, it.direction);
+        result.into_iter().chain(params.iter().map(describe)).collect()
+    }
+
+    fn parameter(&self, name: &str, ty: Ty, direction: Direction) -> Parameter {
+        let mut scalars = Vec::new();
+        self.program.types.flatten(ty, &mut scalars);
+        Parameter {
+            name: name.to_owned(),
+            type_name: self.type_name(ty),
+            scalars,
+            holds_sampler: self.program.types.contents(ty).samplers,
+            input: direction.is_input(),
+            output: direction.is_output(),
+        }
+    }
+
+    /// Calls a function with the scalars of its `in` and `inout` parameters. The results are those of its return
+    /// value, then those of its `out` and `inout` parameters. It is copied for each value of its `const` parameters.
+    pub fn call(&mut self, builder: &mut Builder, function: FunctionRef, args: &[Value]) -> Checked<Values> {
+        let constants = lower::constant_arguments(&self.program, builder, function, args);
+        let id = lower::function(self, function, constants)?;
+        Ok(builder.call(self.unit, id, args))
+    }
+
+    /// Adds numbers to the table that `__table` reads, and returns the index of the first.
+    pub fn add_table(&mut self, numbers: &[f32]) -> i32 {
+        self.lowered.add_table(self.unit, numbers)
+    }
+}
