@@ -8,7 +8,6 @@ use bytemuck::Pod;
 
 use crate::engine::Strided;
 use crate::interface::Binding;
-use crate::value::scalar_name;
 use crate::{Element, Result};
 
 const WORD: usize = size_of::<u32>();
@@ -245,9 +244,9 @@ impl Memory {
 
     #[cold]
     fn wrong_type(&self, binding: &Binding) -> crate::Error {
-        let describe = |scalar, width: usize| match width {
-            1 => scalar_name(scalar).to_owned(),
-            _ => format!("{}[{width}]", scalar_name(scalar)),
+        let describe = |scalar: Scalar, width: usize| match width {
+            1 => scalar.to_string(),
+            _ => format!("{scalar}[{width}]"),
         };
         let given = describe(self.scalar.unwrap_or(binding.scalar), self.width.unwrap_or(1));
         binding.mismatch(format!("is {}, but its column is {given}", describe(binding.scalar, binding.slots.len())))

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bvm_vm::Verified;
 use bvm_vm::limits::MAX_FILE_SIZE;
@@ -28,8 +29,10 @@ impl Program {
 
     /// Writes its bytecode to a file. If that fails, an earlier file of the name is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        static SAVES: AtomicU64 = AtomicU64::new(0);
         let path = path.as_ref();
-        let partial = path.with_added_extension(format!("{}.partial", std::process::id()));
+        let number = SAVES.fetch_add(1, Ordering::Relaxed);
+        let partial = path.with_added_extension(format!("{}-{number}.partial", std::process::id()));
         fs::write(&partial, self.to_bytes()).and_then(|()| fs::rename(&partial, path)).map_err(|cause| {
             let _ = fs::remove_file(&partial);
             Error::Io { path: path.into(), cause }
@@ -46,7 +49,12 @@ impl Program {
         self.module().to_bytes()
     }
 
-    /// Parses and verifies bytecode in the text form that [`Program::module`] prints.
+    /// Its bytecode as text, which is the contents of a `.bvmt` file.
+    pub fn to_text(&self) -> String {
+        self.module().to_string()
+    }
+
+    /// Parses and verifies the contents of a `.bvmt` file, which need not be trusted.
     pub fn from_text(text: &str) -> Result<Program> {
         let module = bvm_vm::parse(text).map_err(|error| Error::Bytecode(error.to_string()))?;
         bvm_vm::verify(module).map(Program::from_module).map_err(|error| Error::Bytecode(error.to_string()))

@@ -56,6 +56,8 @@ pub(crate) struct Ports {
     pub defaults: Vec<u32>,
     list: Vec<(Port, Range<usize>)>,
     by_name: HashMap<String, usize>,
+    /// The slots of each footprint along x and y, by the name of its input.
+    footprints: HashMap<String, [Range<usize>; 2]>,
 }
 
 impl Ports {
@@ -68,7 +70,7 @@ impl Ports {
             list.push((port.clone(), slots));
         }
         let by_name = ports.iter().enumerate().map(|(index, port)| (port.name.clone(), index)).collect();
-        Ports { kind, defaults, list, by_name }
+        Ports { kind, defaults, footprints: find_footprints(&list), list, by_name }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Port, Range<usize>)> {
@@ -117,18 +119,24 @@ impl Ports {
 
     /// The slots of the footprint of the input `name`: how it changes along x and along y.
     pub fn footprints(&self, name: &str) -> [Range<usize>; 2] {
-        ["/dx", "/dy"].map(|axis| {
-            let is_wanted = |port: &Port| {
-                let inner = port.name.strip_suffix(axis).and_then(|rest| rest.strip_prefix("d(")?.strip_suffix(')'));
-                port.role == Role::Footprint && port.scalar == Scalar::Float && inner == Some(name)
-            };
-            self.iter().find(|(port, _)| is_wanted(port)).map_or(0..0, |(_, slots)| slots)
-        })
+        self.footprints.get(name).cloned().unwrap_or_default()
     }
 
     pub fn unknown(&self, name: &str) -> Error {
         Error::unknown(self.kind, name, self.list.iter().map(|(port, _)| &port.name))
     }
+}
+
+fn find_footprints(ports: &[(Port, Range<usize>)]) -> HashMap<String, [Range<usize>; 2]> {
+    let mut found = HashMap::<String, [Range<usize>; 2]>::new();
+    for (port, slots) in ports.iter().filter(|(port, _)| port.role == Role::Footprint && port.scalar == Scalar::Float) {
+        for (axis, suffix) in [")/dx", ")/dy"].into_iter().enumerate() {
+            if let Some(input) = port.name.strip_prefix("d(").and_then(|rest| rest.strip_suffix(suffix)) {
+                found.entry(input.into()).or_default()[axis] = slots.clone();
+            }
+        }
+    }
+    found
 }
 
 /// A name that a call has resolved to slots.

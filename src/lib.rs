@@ -47,7 +47,9 @@ mod value;
 
 #[cfg(feature = "compiler")]
 pub use bvm_compiler::{Loader, Options, Outputs, Source};
-pub use bvm_vm::{Dialect, Port, Role, Scalar, TextureSlot, Verified};
+#[doc(hidden)]
+pub use bvm_vm::Verified;
+pub use bvm_vm::{Dialect, Port, Role, Scalar, TextureSlot};
 pub use bvm_vm::{Filter, Sampler, Texels, Texture, TextureError, TextureKind, Wrap};
 pub use call::{Call, Frame, Grid, Rect};
 pub use cancel::Canceller;

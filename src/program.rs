@@ -31,6 +31,7 @@ struct Code {
 
 impl Program {
     /// A program that runs `module`, in [`Tier::Auto`].
+    #[doc(hidden)]
     pub fn from_module(module: Verified) -> Program {
         Program::with_warnings(module, Vec::new())
     }
@@ -83,7 +84,8 @@ impl Program {
         &self.0.code.warnings
     }
 
-    /// Its bytecode, which prints as text.
+    /// Its bytecode, for BVM's own tools. Those types may change in any release.
+    #[doc(hidden)]
     #[inline]
     pub fn module(&self) -> &Verified {
         &self.0.code.module

@@ -85,25 +85,6 @@ where
     const SCALAR: Scalar = T::SCALAR;
 }
 
-/// The word that holds `number`, unless it is not a value of that type. A float is rounded.
-pub(crate) fn to_word(scalar: Scalar, number: f64) -> Option<u32> {
-    match scalar {
-        Scalar::Float => Some((number as f32).to_bits()),
-        Scalar::Int => (f64::from(number as i32) == number).then_some((number as i32).cast_unsigned()),
-        Scalar::Uint => (f64::from(number as u32) == number).then_some(number as u32),
-        Scalar::Bool => (number == 0.0 || number == 1.0).then_some(number as u32),
-    }
-}
-
-pub(crate) fn scalar_name(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Float => "float",
-        Scalar::Int => "int",
-        Scalar::Uint => "uint",
-        Scalar::Bool => "bool",
-    }
-}
-
 /// Writes `value` to the slots of a run of ports, and returns those slots. On an error, nothing is written.
 pub(crate) fn assign(
     ports: &Ports,
@@ -120,10 +101,10 @@ pub(crate) fn assign(
         return Err(Error::mismatch(ports.kind, name, format!("takes {} number{plural}, not {given}", slots.len())));
     }
     let typed = || slots.clone().map(|slot| ports.owner(slot).scalar).zip(value.numbers());
-    if let Some((scalar, number)) = typed().find(|&(scalar, number)| to_word(scalar, number).is_none()) {
-        return Err(Error::mismatch(ports.kind, name, format!("is {} and cannot hold {number}", scalar_name(scalar))));
+    if let Some((scalar, number)) = typed().find(|&(scalar, number)| scalar.word(number).is_none()) {
+        return Err(Error::mismatch(ports.kind, name, format!("is {scalar} and cannot hold {number}")));
     }
-    for (word, new) in words[slots.clone()].iter_mut().zip(typed().filter_map(|(scalar, x)| to_word(scalar, x))) {
+    for (word, new) in words[slots.clone()].iter_mut().zip(typed().filter_map(|(scalar, x)| scalar.word(x))) {
         *word = new;
     }
     Ok(slots)

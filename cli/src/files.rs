@@ -22,6 +22,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// Refuses a pipe or a terminal. A program picks some of the paths that are read, and must not be able to block on one.
+pub fn check_is_ordinary(path: &Path) -> io::Result<()> {
+    if path.metadata()?.is_file() { Ok(()) } else { Err(io::Error::other("it is not an ordinary file")) }
+}
+
 /// Reads to the end of a source that claims to be `size` bytes long.
 pub fn read_limited(source: impl io::Read, size: u64) -> Result<Vec<u8>> {
     let refusal = || format!("it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);

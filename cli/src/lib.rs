@@ -18,7 +18,7 @@ use std::fmt;
 
 use clap::Parser;
 
-pub use texture::read_texture;
+pub use texture::decode_texture;
 
 /// Runs a command line, whose first word is the command's name, and returns its exit status.
 pub fn run(words: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {

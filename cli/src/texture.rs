@@ -1,5 +1,6 @@
 //! Textures from image files.
 
+use std::io::{BufRead, Cursor, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,7 +8,7 @@ use bvm::{Dialect, Filter, Sampler, Texels, Texture, TextureKind, TextureSlot, W
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageReader, Limits, Rgba, Rgba32FImage, RgbaImage};
 
 use crate::args::RunArgs;
-use crate::{picture, terminal};
+use crate::{files, picture, terminal};
 
 type Rgba16Image = ImageBuffer<Rgba<u16>, Vec<u16>>;
 
@@ -87,19 +88,22 @@ impl Request {
     }
 }
 
-/// Reads a PNG, JPEG or EXR file as `--texture` does.
+/// Makes a texture of the contents of a PNG, JPEG or EXR file, as `--texture` does.
 ///
-/// A cube is six squares in a row, a column or a cross, or six files with `{face}` for `px`, `nx`, `py`, `ny`, `pz`
-/// and `nz`. A 3D texture is a row or column of square slices.
-pub fn read_texture(path: &Path, kind: TextureKind, sampler: Sampler) -> Result<Texture> {
-    read(path, kind, &Choices { sampler, flip: true, depth: None })
+/// A cube is six squares in a row, a column or a cross. A 3D texture is a row or column of square slices.
+pub fn decode_texture(file: &[u8], kind: TextureKind, sampler: Sampler) -> Result<Texture> {
+    let image = decode_image(ImageReader::new(Cursor::new(file)))?;
+    assemble(vec![image], kind, &Choices { sampler, flip: true, depth: None })
 }
 
 fn read(path: &Path, kind: TextureKind, choices: &Choices) -> Result<Texture> {
     let images = paths(path).iter().map(|path| read_image(path)).collect::<Result<_>>()?;
-    let texture =
-        arrange(images, kind, choices).and_then(|(strip, depth)| to_texture(strip, kind, depth, choices.sampler));
-    texture.with_context(|| path.display().to_string())
+    assemble(images, kind, choices).with_context(|| path.display().to_string())
+}
+
+fn assemble(images: Vec<DynamicImage>, kind: TextureKind, choices: &Choices) -> Result<Texture> {
+    let (strip, depth) = arrange(images, kind, choices)?;
+    to_texture(strip, kind, depth, choices.sampler)
 }
 
 fn paths(path: &Path) -> Vec<PathBuf> {
@@ -116,21 +120,23 @@ pub fn warn_of_unused(args: &RunArgs, slots: &[TextureSlot]) {
     }
 }
 
-/// Decodes a PNG, JPEG or EXR file.
+/// Reads a PNG, JPEG or EXR file.
 pub fn read_image(path: &Path) -> Result<DynamicImage> {
     let read = || {
-        // A graph picks these paths, so it must not be able to block on a pipe or a terminal.
-        ensure!(path.metadata()?.is_file(), "it is not an ordinary file");
-        let mut reader = ImageReader::open(path)?.with_guessed_format()?;
-        let mut limits = Limits::default();
-        limits.max_alloc = Some(16 * Texture::MAX_TEXELS as u64);
-        reader.limits(limits);
-        let decoder = reader.into_decoder()?;
-        let ((width, height), most) = (decoder.dimensions(), Texture::MAX_TEXELS as u64);
-        ensure!(u64::from(width) * u64::from(height) <= most, "{width}x{height} is past the limit of {most} texels");
-        Ok(DynamicImage::from_decoder(decoder)?)
+        files::check_is_ordinary(path)?;
+        decode_image(ImageReader::open(path)?)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn decode_image(reader: ImageReader<impl BufRead + Seek>) -> Result<DynamicImage> {
+    let (mut reader, mut limits) = (reader.with_guessed_format()?, Limits::default());
+    limits.max_alloc = Some(16 * Texture::MAX_TEXELS as u64);
+    reader.limits(limits);
+    let decoder = reader.into_decoder()?;
+    let ((width, height), most) = (decoder.dimensions(), Texture::MAX_TEXELS as u64);
+    ensure!(u64::from(width) * u64::from(height) <= most, "{width}x{height} is past the limit of {most} texels");
+    Ok(DynamicImage::from_decoder(decoder)?)
 }
 
 /// Puts a texture's slices one below the other, and counts them.

@@ -38,6 +38,7 @@ impl Watched {
         let watched = self.clone();
         Arc::new(move |path| {
             watched.add(path);
+            files::check_is_ordinary(path)?;
             files::read_source(path)
                 .map(|source| source.text)
                 .map_err(|error| io::Error::other(error.root_cause().to_string()))

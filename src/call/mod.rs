@@ -7,7 +7,7 @@ mod settings;
 use std::fmt;
 use std::ops::Range;
 
-use bvm_vm::{Bindings, Role};
+use bvm_vm::Bindings;
 
 pub use grid::Grid;
 pub use render::{Frame, Rect};
@@ -126,8 +126,7 @@ impl Call {
 
     fn find_missing_input(&mut self) {
         let (interface, is_given) = (self.program.interface(), &self.values.inputs.is_given);
-        let is_optional = |role| matches!(role, Role::SampleIndex | Role::Footprint);
-        let required = interface.inputs.iter().filter(|(port, _)| port.default.is_none() && !is_optional(port.role));
+        let required = interface.inputs.iter().filter(|(port, _)| port.is_required());
         let mut slots = required.flat_map(|(_, slots)| slots);
         self.missing_slot = slots.find(|&slot| interface.is_read[slot] && !is_given[slot]);
     }

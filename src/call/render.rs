@@ -4,7 +4,6 @@ use bvm_vm::{Dialect, Scalar};
 
 use super::resolve;
 use crate::engine::Axis;
-use crate::value::to_word;
 use crate::{Call, Error, Kind, Output, Result};
 
 /// The parameters that take a frame's size and time, where a program declares them.
@@ -72,7 +71,8 @@ impl Frame {
         let (Frame { width, height, supersample, region, .. }, drawn) = (*self, self.drawn());
         let fits = |start: u32, len, limit| start.checked_add(len).is_some_and(|end| end <= limit);
         Err(Error::Invalid(if !fits(drawn.x, drawn.width, width) || !fits(drawn.y, drawn.height, height) {
-            format!("{drawn:?} is outside a frame of {width}x{height}")
+            let Rect { x, y, width: columns, height: rows } = drawn;
+            format!("a window of {columns}x{rows} at {x},{y} is outside a frame of {width}x{height}")
         } else if !(1..=Frame::MAX_SUPERSAMPLE).contains(&supersample) {
             format!("supersampling is from 1 to {}, not {supersample}", Frame::MAX_SUPERSAMPLE)
         } else if !region.iter().all(|edge| edge.is_finite()) {
@@ -152,7 +152,8 @@ impl Call {
     }
 
     /// The words of all the input slots, and of all the parameter slots, that the first sample of a pixel gets.
-    /// A debugger can replay the sample from them.
+    /// BVM's own tools replay the sample from them.
+    #[doc(hidden)]
     pub fn pixel_slots(&mut self, frame: &Frame, x: u32, y: u32) -> Result<(Vec<u32>, Vec<u32>)> {
         let frame = frame.with_window(Rect { x, y, width: 1, height: 1 });
         frame.check()?;
@@ -198,7 +199,7 @@ impl Call {
 
     fn stage_parameter(&mut self, name: &str, numbers: &[f64]) {
         if let Some((port, slots)) = self.program.interface().parameters.get(name) {
-            let words = numbers.iter().map_while(|&number| to_word(port.scalar, number));
+            let words = numbers.iter().map_while(|&number| port.scalar.word(number));
             self.buffers.staged.parameters.suggest(slots, words);
         }
     }

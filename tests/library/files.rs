@@ -17,7 +17,7 @@ fn bytecode_is_saved_and_loaded_in_both_forms() {
     let (folder, program) = (TempDir::new().unwrap(), glsl(ORBIT));
     let binary = folder.path().join("orbit.bvm");
     program.save(&binary).unwrap();
-    for path in [binary, write(&folder, "orbit.bvmt", program.module().to_string())] {
+    for path in [binary, write(&folder, "orbit.bvmt", program.to_text())] {
         assert_eq!(eval(&Program::load(path).unwrap(), &ramp(50), 1), eval(&program, &ramp(50), 1));
     }
 }
@@ -65,4 +65,16 @@ fn a_save_that_fails_leaves_nothing_behind() {
     fs::create_dir(&taken).unwrap();
     assert!(matches!(glsl(ORBIT).save(&taken), Err(Error::Io { path, .. }) if path == taken));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn threads_may_save_to_one_file() {
+    let folder = TempDir::new().unwrap();
+    let (program, path) = (glsl(ORBIT), folder.path().join("orbit.bvm"));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..100).for_each(|_| program.save(&path).unwrap()));
+        }
+    });
+    assert_eq!(Program::load(&path).unwrap().to_bytes(), program.to_bytes());
 }

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._port import Port
+from ._port import Item, Port
 from .errors import ArgumentError
 
 Array: TypeAlias = NDArray[Any]
@@ -23,6 +23,13 @@ def real(what: str, value: ArrayLike) -> Array:
     if array.dtype.kind not in "biuf":
         raise ArgumentError(f"{what} must be real numbers, not {array.dtype}")
     return array
+
+
+def by_name(what: str, values: Mapping[str, Item] | None) -> dict[str, Item]:
+    """An optional argument as a dictionary. Anything with keys will do, such as an `.npz` file or a data frame."""
+    if values is not None and not hasattr(values, "keys"):
+        raise ArgumentError(f"`{what}` must map names to values, but its type is {type(values).__name__}")
+    return {} if values is None else dict(values)
 
 
 def flat_numbers(values: Mapping[str, ArrayLike]) -> list[tuple[str, list[float]]]:

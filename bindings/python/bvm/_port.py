@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from .errors import ArgumentError
 
 Item = TypeVar("Item")
+# A port as the native module gives it.
+_Fields: TypeAlias = tuple[str, str, int, str, list[float] | None, list[float] | None]
 
 _DTYPES = {"float": np.float32, "int": np.int32, "uint": np.uint32, "bool": np.bool_}
 
@@ -40,17 +42,16 @@ class Port:
         return () if self.width == 1 else (self.width,)
 
 
-def describe(ports: Iterable[tuple[str, str, int, int, str, list[int] | None, list[float] | None]]) -> dict[str, Port]:
-    """Ports by name, from the fields that the native module gives."""
+def describe(ports: Iterable[_Fields]) -> dict[str, Port]:
+    """Ports by name."""
 
-    def value(scalar: str, words: list[int]) -> Any:
-        bits = np.array(words, np.uint32)
-        numbers = (bits != 0 if scalar == "bool" else bits.view(_DTYPES[scalar])).tolist()
-        return numbers[0] if len(numbers) == 1 else tuple(numbers)
+    def value(scalar: str, numbers: list[float]) -> Any:
+        typed = np.array(numbers, _DTYPES[scalar]).tolist()
+        return typed[0] if len(typed) == 1 else tuple(typed)
 
     return {
-        name: Port(name, scalar, rows * columns, role, words and value(scalar, words), tuple(ends) if ends else None)
-        for name, scalar, rows, columns, role, words, ends in ports
+        name: Port(name, scalar, width, role, default and value(scalar, default), tuple(ends) if ends else None)
+        for name, scalar, width, role, default, ends in ports
     }
 
 

@@ -3,14 +3,14 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _native
-from ._arrays import Array, Buffer, Results, Shape
+from ._arrays import Array, Buffer, Results, Shape, by_name
 from ._port import Port, describe, find
 from ._texture import Image, Texture
 from .errors import ArgumentError
@@ -27,8 +27,8 @@ class Settings(TypedDict, total=False):
     """An image for each sampler or image node, unless the program came with one."""
     footprint: float | None
     """The side of a sample, for `dFdx` and filtering."""
-    threads: int
-    """The most threads to use. The default, 0, is all cores."""
+    threads: int | None
+    """The most threads to use. The default is all cores."""
     timeout: float | None
     """The seconds after which to raise `TimedOutError`."""
 
@@ -75,8 +75,8 @@ class Program:
         return self._native.to_bytes()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes its `.bvm` file."""
-        Path(path).write_bytes(self.to_bytes())
+        """Writes its `.bvm` file. If that fails, an earlier file of the name is left as it was."""
+        self._native.save(path)
 
     def disassemble(self, *, native: bool = False) -> str:
         """Its bytecode as text, or its machine code."""
@@ -114,13 +114,16 @@ class Program:
         """Evaluates `outputs`, or all of them, and returns an array for each.
 
         An array's last axis holds the components of a vector, or of a matrix by column. The other axes count samples,
-        and are broadcast as in NumPy, against each other and `samples`. `out` gives arrays to write to.
+        and are broadcast as in NumPy, against each other and `samples`. An input may also come as one array for each
+        component, under names such as `position.x`. `out` gives arrays to write to.
         """
-        arrays = self._input_arrays(inputs or {})
-        out, shapes = out or {}, self._sample_shapes({name: array.shape for name, array in arrays.items()})
+        arrays = self._input_arrays(inputs)
+        out, shapes = by_name("out", out), self._sample_shapes({name: array.shape for name, array in arrays.items()})
         for name, array in out.items():
             shapes[f"output `{name}`"] = _arrays.sample_shape("output", self._output(name), np.shape(array))
-        shape = _arrays.common_shape({**shapes, "`samples`": np.broadcast_shapes(samples)} if samples != () else shapes)
+        if extra := np.broadcast_shapes(samples):
+            shapes["`samples`"] = extra
+        shape = _arrays.common_shape(shapes)
         for name in self._unnumbered(arrays):
             arrays[name] = np.arange(math.prod(shape), dtype=self.inputs[name].dtype).reshape(shape)
 
@@ -137,7 +140,7 @@ class Program:
         *,
         origin: int | Sequence[int] = 0,
         step: float | Sequence[float] = 1.0,
-        points: str = "position",
+        points: str | None = None,
         inputs: Values | None = None,
         params: Values | None = None,
         outputs: Names | None = None,
@@ -147,6 +150,7 @@ class Program:
     ) -> dict[str, Array]:
         """Evaluates with the input `points` at `(origin + index) * step`, with no array of positions.
 
+        `points` is by default `position`, or else the first input that is not in `inputs`.
         `shape`, `origin` and `step` go x, y and optionally z; the arrays are indexed `[z, y, x]`. A chunk has the bits
         that it has in the whole. A dictionary given as `ranges` gets each output's least and greatest value.
         """
@@ -156,11 +160,13 @@ class Program:
             or any(np.ndim(it) and np.size(it) != len(shape) for it in (origin, step))
         ):
             raise ArgumentError("a grid has one to three axes, and its origin and step one number or as many")
+        if not all(isinstance(it, int) and -(2**31) <= it < 2**31 for it in np.ravel(origin).tolist()):
+            raise ArgumentError(f"a grid's origin counts whole steps, as 32-bit integers, so it cannot be {origin}")
 
         def padded(values: ArrayLike, filler: int) -> list[Any]:
             return [*np.broadcast_to(values, len(shape)).tolist(), filler, filler][:3]
 
-        samples, out, arrays = tuple(reversed(shape)), out or {}, self._input_arrays(inputs or {})
+        samples, out, arrays = tuple(reversed(shape)), by_name("out", out), self._input_arrays(inputs)
         shapes = self._sample_shapes({name: array.shape for name, array in arrays.items()})
         if _arrays.common_shape({"the grid": samples, **shapes}) != samples:
             raise ArgumentError(f"an input has more samples than the grid's {samples}")
@@ -169,7 +175,7 @@ class Program:
         grid = {"origin": padded(origin, 0), "step": padded(step, 1), "shape": padded(shape, 1)}
         found = native.grid(
             self._settings(native, params, settings),
-            {**grid, "input": points, "ranges": ranges is not None},
+            {**grid, "input": points or self._grid_input(arrays), "ranges": ranges is not None},
             _arrays.flattened(self._buffers(native, arrays, samples, out)),
             _arrays.flattened(results.buffers),
         )
@@ -209,7 +215,7 @@ class Program:
         `region` is the part of the plane to show, as (left, bottom, right, top). `window` is the only pixels to draw,
         as (x, y, width, height) from the top left; they have the bits that they have in the whole.
         """
-        out, window = out or {}, (0, 0, width, height) if window is None else window
+        out, window = by_name("out", out), (0, 0, width, height) if window is None else window
         if len(window) != 4 or not all(0 <= side < 2**32 for side in (width, height, *window)):
             raise ArgumentError(f"cannot draw {tuple(window)} of a picture of {width}x{height}")
         native, ports = self._select(outputs, out)
@@ -220,6 +226,20 @@ class Program:
 
     def _output(self, name: str) -> Port:
         return find("output", self.outputs, name)
+
+    def _input(self, name: str) -> Port:
+        """An input, or one component of it."""
+        if name not in self.inputs and (vector := self.inputs.get(self._whole(name))):
+            return replace(vector, name=name, width=1)
+        return find("input", self.inputs, name)
+
+    def _whole(self, name: str) -> str:
+        """The input that a name stands for all of, or a component of."""
+        return name if name in self.inputs else name.rpartition(".")[0]
+
+    def _grid_input(self, given: Mapping[str, Array]) -> str:
+        free = [name for name, port in self.inputs.items() if port.role == "plain" and name not in given]
+        return free[0] if free and "position" not in free else "position"
 
     def _first_output(self) -> str:
         if not self.outputs:
@@ -236,12 +256,11 @@ class Program:
             self._selections[names] = self._native.select(names)
         return self._selections[names], ports
 
-    def _input_arrays(self, inputs: Values) -> dict[str, Array]:
-        return {name: _arrays.as_input(find("input", self.inputs, name), value) for name, value in inputs.items()}
+    def _input_arrays(self, inputs: Values | None) -> dict[str, Array]:
+        return {name: _arrays.as_input(self._input(name), value) for name, value in by_name("inputs", inputs).items()}
 
     def _sample_shapes(self, shapes: Mapping[str, Shape]) -> dict[str, Shape]:
-        ports = {name: find("input", self.inputs, name) for name in shapes}
-        return {f"input `{name}`": _arrays.sample_shape("input", ports[name], shapes[name]) for name in shapes}
+        return {f"input `{name}`": _arrays.sample_shape("input", self._input(name), shapes[name]) for name in shapes}
 
     def _unnumbered(self, inputs: Mapping[str, Any]) -> list[str]:
         """The inputs that want each sample's index. Rows are evaluated in any order, so they are numbered first."""
@@ -251,21 +270,30 @@ class Program:
     def _buffers(
         self, native: _native.Program, arrays: Mapping[str, Array], samples: Shape, out: Mapping[str, Array]
     ) -> list[Buffer]:
-        read = (name for name in arrays if native.reads(name))
-        return [_arrays.input_buffer(self.inputs[name], arrays[name], samples, out.values()) for name in read]
+        read = (name for name in arrays if native.reads(self._whole(name)))
+        return [_arrays.input_buffer(self._input(name), arrays[name], samples, out.values()) for name in read]
+
+    def _textures(self, native: _native.Program, images: Mapping[str, Texture | Image] | None) -> dict[str, Texture]:
+        """Those of `images` that `native` reads, made ready."""
+        images = by_name("textures", images)
+        for name in images:
+            find("texture", dict.fromkeys(self.textures), name)
+        return {
+            name: image if isinstance(image, Texture) else Texture(image, kind=kind, srgb=srgb)
+            for name, kind, _, srgb in native.textures()
+            if (image := images.get(name)) is not None
+        }
 
     def _settings(self, native: _native.Program, params: Values | None, settings: Settings) -> dict[str, Any]:
         check_keywords(settings, Settings.__annotations__)
-        given = settings.get("textures", {})
-        for name in given:
-            find("texture", dict.fromkeys(self.textures), name)
-        images, textures = {**self._images, **given}, []
-        for name, kind, _, srgb in native.textures():
-            if (image := images.get(name)) is not None:
-                texture = image if isinstance(image, Texture) else Texture(image, kind=kind, srgb=srgb)
-                textures.append((name, texture._native))
-        defaults = {"footprint": None, "threads": 0, "timeout": None}
-        return {**defaults, **settings, "params": _arrays.flat_numbers(params or {}), "textures": textures}
+        textures = {**self._images, **self._textures(native, settings.get("textures"))}
+        return {
+            "params": _arrays.flat_numbers(by_name("params", params)),
+            "textures": [(name, textures[name]._native) for name, *_ in native.textures() if name in textures],
+            "footprint": settings.get("footprint"),
+            "threads": settings.get("threads") or 0,
+            "timeout": settings.get("timeout"),
+        }
 
 
 class Framing(Settings, total=False):

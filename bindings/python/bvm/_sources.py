@@ -5,7 +5,6 @@ import os
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -17,12 +16,13 @@ from .errors import CompileError
 
 File: TypeAlias = str | os.PathLike[str]
 
-# A name that is no function, swizzle, exponent or suffix.
-_VARIABLE = re.compile(r"(?<![\w.])(?!(?:true|false)\b)[A-Za-z_]\w*\b(?!\s*\()")
+# A name that is no function, swizzle, exponent, suffix or built-in.
+_VARIABLE = re.compile(r"(?<![\w.])(?!(?:true|false)\b|gl_)[A-Za-z_]\w*\b(?!\s*\()")
 # Each type comes before those that it converts to.
 _RESULT_TYPES = [
     *("int", "uint", "float", "bool"),
     *(f"{prefix}vec{size}" for size in (2, 3, 4) for prefix in ("i", "u", "", "b")),
+    *(f"mat{columns}x{rows}" for columns in (2, 3, 4) for rows in (2, 3, 4)),
 ]
 
 
@@ -50,7 +50,7 @@ def load(*files: File | Sequence[File], **options: Unpack[Options]) -> Program:
     named = [(name, kind, paths[0].parent / file, srgb) for name, kind, file, srgb in native.textures() if file]
     # An image that is absent can still be given to each call.
     return _program(
-        native, {name: Texture(file, kind=kind, srgb=srgb) for name, kind, file, srgb in named if file.exists()}
+        native, {name: Texture(file, kind=kind, srgb=srgb) for name, kind, file, srgb in named if file.is_file()}
     )
 
 
@@ -69,20 +69,33 @@ def expression(text: str, /, *, wrt: Names = (), **types: str) -> Program:
     A type such as `uniform float` makes a parameter of the variable.
     """
     variables = dict.fromkeys(_VARIABLE.findall(text), "float") | types
+    if "value" in variables:
+        raise CompileError("`value` is the name of an expression's output, so a variable needs another")
+    if "//" in text:
+        raise CompileError("`//` starts a comment in GLSL; to divide and round down, write `floor(a / b)`")
     declarations = "".join(
-        f"{'' if ty.startswith('uniform ') else 'in '}{ty} {name}; " for name, ty in variables.items()
+        f"{'' if ty.startswith('uniform ') else 'in '}{ty} {name};\n" for name, ty in variables.items()
     )
 
-    def source(output: str, statement: str) -> str:
-        return f"{declarations}{output} void main() {{ {statement}(\n#line 1\n{text}\n); }}"
+    def build(result: str | None, wrt: Names = ()) -> _native.Program:
+        # What comes first is a file apart, so that messages give lines and columns of the expression itself.
+        start = f"out {result} value; void main() {{ value = (" if result else "void main() { ("
+        options = _native_options({"common": declarations + start, "wrt": wrt})
+        return _native.Program.compile([("<expression>", text + "\n); }")], options)
+
+    def fits(result: str) -> bool:
+        try:
+            build(result)
+        except CompileError:
+            return False
+        return True
 
     # GLSL cannot name the type of an expression, so see which output takes it, once it is known to be sound.
-    compile(source("", ""), name="<expression>")
-    for result in _RESULT_TYPES:
-        with suppress(CompileError):
-            compile(typed := source(f"out {result} value;", "value = "))
-            break
-    return compile(typed, name="<expression>", wrt=wrt)
+    build(None)
+    result = next(filter(fits, _RESULT_TYPES), None)
+    if result is None:
+        raise CompileError(f"`{text}` is not a scalar, a vector or a matrix")
+    return _program(build(result, wrt), {})
 
 
 def _listed(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """Images for programs to read."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -15,6 +14,8 @@ from .errors import ArgumentError
 Filter: TypeAlias = Literal["nearest", "linear"]
 Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 Image: TypeAlias = ArrayLike | str | os.PathLike[str]
+# A file's name and contents, or texels; and how they are read.
+_State: TypeAlias = tuple[tuple[str, bytes] | Array, dict[str, Any]]
 
 
 class Texture:
@@ -36,26 +37,21 @@ class Texture:
         srgb: bool = False,
     ) -> None:
         wraps = (wrap,) * 3 if isinstance(wrap, str) else wrap
-        self._sampling = {"kind": kind, "filter": filter, "mipmap": mipmap, "wrap": wraps, "srgb": srgb}
-        self._image: bytes | Array
+        sampling = {"kind": kind, "filter": filter, "mipmap": mipmap, "wrap": wraps, "srgb": srgb}
         if isinstance(image, str | os.PathLike):
-            self._native = _native.Texture.read(image, self._sampling)
-            self._image = Path(image).read_bytes()
+            self.__setstate__(((os.fspath(image), Path(image).read_bytes()), sampling))
         else:
-            self.__setstate__((_as_rgba(real("a texture", image), kind), self._sampling))
+            self.__setstate__((_as_rgba(real("a texture", image), kind), sampling))
 
-    def __getstate__(self) -> tuple[bytes | Array, dict[str, Any]]:
-        return self._image, self._sampling
+    def __getstate__(self) -> _State:
+        return self._state
 
-    def __setstate__(self, state: tuple[bytes | Array, dict[str, Any]]) -> None:
-        self._image, self._sampling = state
-        if isinstance(self._image, bytes):
-            with tempfile.TemporaryDirectory() as folder:
-                file = Path(folder, "image")
-                file.write_bytes(self._image)
-                self._native = _native.Texture.read(file, self._sampling)
+    def __setstate__(self, state: _State) -> None:
+        image, sampling = self._state = state
+        if isinstance(image, tuple):
+            self._native = _native.Texture.decode(*image, sampling)
         else:
-            self._native = _native.Texture.from_texels(self._image, self._image.shape[2::-1], self._sampling)
+            self._native = _native.Texture.from_texels(image, image.shape[2::-1], sampling)
 
 
 def _as_rgba(image: Array, kind: str) -> Array:

@@ -16,8 +16,8 @@ pub struct Program(pub bvm::Program);
 
 /// A name and a text.
 type Text = (String, String);
-/// A port's name, scalar, rows, columns, role, default and range.
-type PortFields = (String, String, u8, u8, String, Option<Vec<u32>>, Option<[f32; 2]>);
+/// A port's name, scalar, width, role, default and range.
+type PortFields = (String, String, usize, String, Option<Vec<f64>>, Option<[f32; 2]>);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -79,21 +79,25 @@ impl Program {
         make(python, || self.0.select(&call::borrowed(&outputs)))
     }
 
+    fn save(&self, path: PathBuf) -> PyResult<()> {
+        self.0.save(path).map_err(exception)
+    }
+
     fn to_bytes(&self) -> Vec<u8> {
         self.0.to_bytes()
     }
 
     fn disassemble(&self, native: bool) -> PyResult<String> {
-        if native { self.0.native_listing().map_err(exception) } else { Ok(self.0.module().to_string()) }
+        if native { self.0.native_listing().map_err(exception) } else { Ok(self.0.to_text()) }
     }
 
     /// The inputs, the parameters and the outputs.
     fn ports(&self) -> [Vec<PortFields>; 3] {
-        let fields = |Port { name, scalar, rows, columns, role, default, range }| {
-            (name, name_of(scalar), rows, columns, name_of(role), default, range)
+        let fields = |port @ Port { name, scalar, role, default, range, .. }: &Port| {
+            let default = default.as_ref().map(|words| words.iter().map(|&word| scalar.number(word)).collect());
+            (name.clone(), scalar.to_string(), port.width(), name_of(role), default, *range)
         };
-        [self.0.inputs(), self.0.parameters(), self.0.outputs()]
-            .map(|ports| ports.iter().cloned().map(fields).collect())
+        [self.0.inputs(), self.0.parameters(), self.0.outputs()].map(|ports| ports.iter().map(fields).collect())
     }
 
     /// The name, kind, file and sRGB flag of each.

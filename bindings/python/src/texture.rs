@@ -1,7 +1,5 @@
 //! Images for programs to read.
 
-use std::path::PathBuf;
-
 use bvm::{Filter, Sampler, Texels, TextureKind, Wrap};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
@@ -57,9 +55,9 @@ impl Texture {
     }
 
     #[staticmethod]
-    fn read(python: Python, path: PathBuf, sampling: Sampling) -> PyResult<Texture> {
+    fn decode(python: Python, name: &str, file: &[u8], sampling: Sampling) -> PyResult<Texture> {
         let (kind, sampler) = sampling.parse()?;
-        let texture = python.detach(|| bvm_cli::read_texture(&path, kind, sampler));
-        texture.map(Texture).map_err(|error| ArgumentError::new_err(format!("{error:#}")))
+        let texture = python.detach(|| bvm_cli::decode_texture(file, kind, sampler));
+        texture.map(Texture).map_err(|error| ArgumentError::new_err(format!("{name}: {error:#}")))
     }
 }

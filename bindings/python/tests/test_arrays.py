@@ -47,6 +47,21 @@ def test_inputs_broadcast():
     assert_array_equal(bvm.expression("x + 1e1 * y")(x=x, y=y), x + 10 * y)
 
 
+def test_components_may_have_arrays_of_their_own():
+    found = SHUFFLE.eval({"p.x": [1, 2], "p.y": [[3], [4]], "p.z": 5, "k": 1})["value"]
+    assert found.tolist() == [[[3, 5, 1], [3, 5, 2]], [[4, 5, 1], [4, 5, 2]]]
+    with pytest.raises(bvm.ArgumentError, match=r"no input `p\.w`"):
+        SHUFFLE.eval({"p": [1, 2, 3], "p.w": 1, "k": 1})
+
+
+def test_arguments_may_be_numpys_own(tmp_path):
+    np.savez(tmp_path / "inputs.npz", p=[1, 2, 3], k=2)
+    found = SHUFFLE.eval(np.load(tmp_path / "inputs.npz"), samples=np.int64(2), threads=None)["value"]
+    assert found.tolist() == [[4, 6, 2]] * 2
+    with pytest.raises(bvm.ArgumentError, match="`inputs` must map names to values"):
+        SHUFFLE.eval(POINTS)
+
+
 def test_out_may_overlap_an_input():
     double, xs = bvm.expression("2.0 * x"), np.arange(2000, dtype=np.float32)
     assert double(x=xs, out=xs) is xs

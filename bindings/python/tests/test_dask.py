@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+from pathlib import Path
 
 import bvm
 import bvm.dask
@@ -23,8 +25,25 @@ def test_a_huge_picture_is_lazy():
     program = bvm.compile(SHADER)
     corner = bvm.dask.render(program, 65536, 65536, chunks=512)[-3:, -3:].compute()
     assert_array_equal(corner, program.render(65536, 65536, window=(65533, 65533, 3, 3)))
+    assert bvm.dask.render(program, 65536, 65536, chunks="auto").npartitions > 1
+
+
+def test_mistakes_are_found_before_anything_is_computed():
     with pytest.raises(bvm.ArgumentError, match="no parameter `typo`"):
-        bvm.dask.render(program, 65536, 65536, params={"typo": 1})
+        bvm.dask.render(bvm.compile(SHADER), 8, 8, params={"typo": 1})
+    with pytest.raises(bvm.ArgumentError, match="outside"):
+        bvm.dask.render(bvm.compile(SHADER), 8, 8, window=(0, 4, 8, 8))
+    with pytest.raises(bvm.ArgumentError, match="input `y` is needed"):
+        bvm.dask.eval(bvm.expression("x + y"), {"x": da.ones(4)})
+
+
+def test_workers_need_no_image_files(tmp_path):
+    image = shutil.copy(Path(__file__).parents[3] / "docs/images/agate.jpg", tmp_path)
+    program = bvm.expression("texture(t, gl_FragCoord.xy / 8.0)", t="uniform sampler2D")
+    expected = program.render(8, 8, textures={"t": image})
+    lazy = bvm.dask.render(program, 8, 8, chunks=4, textures={"t": image})
+    Path(image).unlink()
+    assert_array_equal(lazy.compute(), expected)
 
 
 def test_eval_broadcasts_and_joins_components():

@@ -42,6 +42,8 @@ def test_ports():
     program = bvm.compile(GRAPH)
     assert (program.parameters["scale"].default, program.inputs["position"].shape) == (5.0, (3,))
     assert list(program.outputs) == ["height", "place", "random"]
+    shader = bvm.compile("uniform int n = -2; uniform bvec2 b = bvec2(0, 1); void main() {}")
+    assert repr([port.default for port in shader.parameters.values()]) == "[-2, (False, True)]"
 
 
 def test_tiers_copies_and_selections_give_the_same_bits(tmp_path):
@@ -69,17 +71,38 @@ def test_gradients():
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("1 + 2", 3), ("1e3", 1000.0), ("2u > 1u", True), ("vec2(1).xyx", [1.0] * 3)]
+    ("text", "value"),
+    [("1 + 2", 3), ("1e3", 1000.0), ("2u > 1u", True), ("vec2(1).xyx", [1.0] * 3), ("mat2(2)", [2.0, 0.0, 0.0, 2.0])],
 )
 def test_an_expression_has_its_own_type(text, value):
     assert repr(bvm.expression(text)().tolist()) == repr(value)
 
 
+def test_an_expression_can_be_drawn():
+    assert bvm.expression("gl_FragCoord.x").render(2, 1)[0, :, 0].tolist() == [0.5, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x + sine(x)", r"(?s)sine.*<expression>:1:5"),
+        ("x // 2", "floor"),
+        ("2.0 * value", "name of an expression's output"),
+        ("t", "not a scalar"),
+    ],
+)
+def test_a_wrong_expression_is_explained(text, message):
+    with pytest.raises(bvm.CompileError, match=message):
+        bvm.expression(text, t="uniform sampler2D")
+
+
 def test_errors_carry_the_diagnostic(tmp_path):
     with pytest.raises(bvm.CompileError, match=r"(?s)bad\.glsl:2:3.*oops"):
         bvm.compile("void main() {\n  oops;\n}", name="bad.glsl")
-    with pytest.raises(bvm.CompileError, match="sine"):
-        bvm.expression("sine(x)")
+    with pytest.raises(FileNotFoundError, match=r"absent\.png"):
+        bvm.Texture(tmp_path / "absent.png")
+    with pytest.raises(bvm.ArgumentError, match=r"test_programs\.py"):
+        bvm.Texture(__file__)
     with pytest.raises(FileNotFoundError, match=r"absent\.json"):
         bvm.load(tmp_path / "absent.json")
     with pytest.raises(TypeError, match="thread"):
@@ -94,6 +117,13 @@ def test_grids():
     for x in (0, 20):
         program.grid((20, 30), origin=(x, 0), step=0.1, outputs="height", out={"height": stitched[:, x : x + 20]})
     assert_array_equal(stitched, whole)
+
+
+def test_a_grid_finds_the_input_for_its_points():
+    program = bvm.expression("k * p.x + p.y", p="vec2")
+    assert program.grid((2, 2), inputs={"k": 10})["value"].tolist() == [[0, 10], [1, 11]]
+    with pytest.raises(bvm.ArgumentError, match="whole steps"):
+        program.grid((2, 2), origin=0.5, inputs={"k": 10})
 
 
 def test_a_render_is_that_of_the_command(graph_file):

@@ -37,7 +37,7 @@ fn describe(program: &Program) -> Value {
     let ports = |ports: &[Port]| Value::from_iter(ports.iter().map(|port| describe_port(port, dialect)));
     let mut inputs = ports(program.inputs());
     for (index, port) in program.inputs().iter().enumerate() {
-        inputs[index]["required"] = (program.reads(&port.name) && super::eval::is_required(port)).into();
+        inputs[index]["required"] = (program.reads(&port.name) && port.is_required()).into();
     }
     json!({
         "kind": match dialect {
@@ -79,14 +79,14 @@ fn describe_texture(slot: &TextureSlot) -> Value {
 
 /// A port's type as its source spells it.
 fn type_name(port: &Port, dialect: Dialect) -> String {
-    let (scalar, prefix) = match port.scalar {
-        Scalar::Float => ("float", ""),
-        Scalar::Int => ("int", "i"),
-        Scalar::Uint => ("uint", "u"),
-        Scalar::Bool => ("bool", "b"),
+    let prefix = match port.scalar {
+        Scalar::Float => "",
+        Scalar::Int => "i",
+        Scalar::Uint => "u",
+        Scalar::Bool => "b",
     };
     match (dialect, port.role, port.columns, port.rows) {
-        (_, _, 1, 1) => scalar.into(),
+        (_, _, 1, 1) => port.scalar.to_string(),
         (Dialect::Graph, Role::Color, ..) => "color".into(),
         (Dialect::Graph, Role::Rotation, ..) => "rotation".into(),
         (Dialect::Graph, _, 1, 3) => "vector".into(),

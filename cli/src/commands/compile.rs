@@ -47,7 +47,7 @@ impl Compile {
         // Any other name is likely a slip that would overwrite a source.
         let bytes = match files::extension(&self.output).as_str() {
             "bvm" => self.build.program()?.to_bytes(),
-            "bvmt" => self.build.program()?.module().to_string().into_bytes(),
+            "bvmt" => self.build.program()?.to_text().into_bytes(),
             _ => bail!("{}: the name of a bytecode file must end in .bvm or .bvmt", self.output.display()),
         };
         files::write(&self.output, &bytes)
@@ -75,7 +75,7 @@ impl Disasm {
     pub fn run(&self) -> Result<()> {
         let program = self.build.program()?;
         match self.isa {
-            _ if !self.native => terminal::print(&**program.module()),
+            _ if !self.native => terminal::print(program.to_text()),
             Some(isa) => terminal::print(bvm_jit::listing(program.module(), isa)?),
             None => terminal::print(program.native_listing()?),
         }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use bvm::{Frame, Options, Port, Verified};
+use bvm::{Frame, Options, Port};
 use bvm_fuzz::{Mismatch, Named, Report, Samples};
+use bvm_vm::Verified;
 use clap::Args;
 use serde_json::{Value, json};
 

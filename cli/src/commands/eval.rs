@@ -71,6 +71,9 @@ impl Eval {
             Some(path) => Table::read(path, runner.program.inputs())?,
             None => Table { samples: self.samples, columns: Vec::new() },
         };
+        for name in inputs.names().into_iter().filter(|name| runner.settings.has(name)) {
+            terminal::warn(format_args!("`{name}` is set, but its column in the input file is used instead"));
+        }
         let ports = runner.program.outputs().iter().filter(|port| self.results.wants(port));
         let outputs = evaluate(&runner, &inputs, ports, self.footprint, Deadline::start(&self.run));
         let outputs = match (&self.input, missing_input(&runner, &inputs)) {
@@ -122,12 +125,7 @@ fn not_given<'a>(runner: &'a Runner, inputs: &'a Table) -> impl Iterator<Item = 
 }
 
 fn missing_input<'a>(runner: &'a Runner, inputs: &'a Table) -> Option<&'a String> {
-    not_given(runner, inputs).find(|port| is_required(port)).map(|port| &port.name)
-}
-
-/// Whether an input has no value unless it is given.
-pub fn is_required(port: &Port) -> bool {
-    port.default.is_none() && !matches!(port.role, Role::Footprint | Role::SampleIndex)
+    not_given(runner, inputs).find(|port| port.is_required()).map(|port| &port.name)
 }
 
 fn warn_of_missing_footprints(runner: &Runner, inputs: &Table) {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::eval::evaluate;
 use crate::data::npy::Array;
-use crate::data::value::{count, to_number};
+use crate::data::value::count;
 use crate::data::{Table, json};
 use crate::picture::{self, Format, MapArgs, Size};
 use crate::runner::{Deadline, Runner};
@@ -146,7 +146,7 @@ pub struct Comparison {
 impl Comparison {
     /// Counts one value. Integers, and floats that are not finite, must be equal.
     fn add(&mut self, words: [u32; 2], scalar: Scalar, place: impl FnOnce() -> String) {
-        let [found, expected] = words.map(|word| to_number(word, scalar));
+        let [found, expected] = words.map(|word| scalar.number(word));
         let error = if found == expected || (found.is_nan() && expected.is_nan()) {
             0.0
         } else if scalar == Scalar::Float && found.is_finite() && expected.is_finite() {

@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use bvm::{Call, Dialect, Frame, Options, Outputs, Rect};
 use clap::Args;
 
-use super::eval::is_required;
 use crate::args::{self, RunArgs, SourceArgs};
 use crate::picture::seamless::Tile;
 use crate::picture::{self, Map, MapArgs, Schedule, Size};
@@ -70,7 +69,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 
 /// A shader's own inputs come from a vertex shader, and there is none here.
 fn warn_of_empty_inputs(Runner { program, settings, .. }: &Runner) {
-    let inputs = program.inputs().iter().filter(|port| is_required(port) && program.dialect() != Dialect::Graph);
+    let inputs = program.inputs().iter().filter(|port| port.is_required() && program.dialect() != Dialect::Graph);
     for name in inputs.map(|port| &port.name).filter(|name| *name != "gl_FragCoord") {
         if program.reads(name) && !settings.covers(name) {
             terminal::warn(format_args!(

@@ -64,7 +64,7 @@ fn find_header(text: &str, names: &Names) -> Result<(u8, usize)> {
     let mut best = (0, b',', 0);
     for separator in SEPARATORS {
         for (row, record) in records(text, separator).take(MAX_TITLE_ROWS + 1).enumerate() {
-            let known = record?.iter().filter(|cell| component(cell, names).is_some()).count();
+            let known = components(&record?, names).flatten().count();
             if known > best.0 {
                 best = (known, separator, row);
             }
@@ -77,8 +77,9 @@ fn find_header(text: &str, names: &Names) -> Result<(u8, usize)> {
 /// An empty column for each port that the header names, and the cells of its components.
 fn plan_columns<'a>(header: &StringRecord, names: &mut Names<'a>) -> Result<(Vec<Column<'a>>, Vec<Vec<usize>>)> {
     let mut found = std::collections::BTreeMap::<&str, (&Port, Vec<Option<usize>>)>::new();
-    for (cell, name) in header.iter().enumerate() {
-        let Some((port, index)) = component(name, names) else {
+    let components = Vec::from_iter(components(header, names));
+    for (cell, (name, component)) in header.iter().zip(components).enumerate() {
+        let Some((port, index)) = component else {
             names.ignore(name.trim());
             continue;
         };
@@ -97,30 +98,50 @@ fn plan_columns<'a>(header: &StringRecord, names: &mut Names<'a>) -> Result<(Vec
     found.into_values().map(plan).collect()
 }
 
-/// The port and component that a heading names: `t`, `p.x`, `p_x`, `p[0]`, or `x` for the only port.
-fn component<'a>(heading: &str, names: &Names<'a>) -> Option<(&'a Port, Option<usize>)> {
-    let heading = heading.trim().trim_start_matches(['\'', '#', ' ']);
-    if let Some(port) = names.find(heading) {
-        return Some((port, (port.width() == 1).then_some(0)));
-    }
-    let (port, suffix) = match heading.trim_end_matches(']').rsplit_once(['.', '_', '[', ' ']) {
-        Some((name, suffix)) => (names.find(name)?, suffix),
-        None if heading.starts_with(char::is_alphabetic) => (names.sole()?, heading),
-        None => return None,
-    };
-    let suffix = suffix.to_lowercase();
-    let by_letter = || [letters(port), "rgba"].iter().find_map(|letters| letters.find(&suffix));
-    let index = suffix.parse().ok().or_else(|| by_letter().filter(|_| suffix.len() == 1))?;
-    (port.width() > 1 && index < port.width()).then_some((port, Some(index)))
+/// A port, and the index of one of its components unless the whole of a vector is meant.
+type Component<'a> = (&'a Port, Option<usize>);
+
+/// What each heading names: `t`, `p.x`, `p_x`, `p[0]`, or `x` for the only port.
+fn components<'a>(header: &StringRecord, names: &Names<'a>) -> impl Iterator<Item = Option<Component<'a>>> {
+    let headings = header.iter().map(|heading| heading.trim().trim_start_matches(['\'', '#', ' ']));
+    let sole = names.sole().filter(|port| port.width() > 1);
+    // A point cloud has both `x,y,z` and `r,g,b`, and only one of them is the port's.
+    let has_first = |letters: &&str| headings.clone().any(|heading| heading.eq_ignore_ascii_case(&letters[..1]));
+    let bare = sole.and_then(|port| Some((port, alphabets(port).into_iter().find(has_first)?)));
+    headings.map(move |heading| match names.find(heading) {
+        Some(port) => Some((port, (port.width() == 1).then_some(0))),
+        None => {
+            let lettered = || bare.and_then(|(port, letters)| Some((port, position(heading, letters)?)));
+            let (port, index) = suffixed(heading, names).or_else(lettered)?;
+            (port.width() > 1 && index < port.width()).then_some((port, Some(index)))
+        }
+    })
 }
 
-fn letters(port: &Port) -> &'static str {
-    if port.role == Role::Rotation { "wxyz" } else { "xyzw" }
+/// The port and the index in a heading such as `p.x` or `p[0]`.
+fn suffixed<'a>(heading: &str, names: &Names<'a>) -> Option<(&'a Port, usize)> {
+    let (name, suffix) = heading.trim_end_matches(']').rsplit_once(['.', '_', '[', ' '])?;
+    let port = names.find(name)?;
+    let by_letter = || alphabets(port).into_iter().find_map(|letters| position(suffix, letters));
+    Some((port, suffix.parse().ok().or_else(by_letter)?))
+}
+
+fn position(letter: &str, letters: &str) -> Option<usize> {
+    letters.bytes().position(|known| letter.as_bytes().eq_ignore_ascii_case(&[known]))
+}
+
+/// The letters that may name a port's components. Its own come first.
+fn alphabets(port: &Port) -> [&'static str; 2] {
+    match port.role {
+        Role::Color => ["rgba", "xyzw"],
+        Role::Rotation => ["wxyz", "rgba"],
+        _ => ["xyzw", "rgba"],
+    }
 }
 
 /// The headings of a port's components.
 fn headings(port: &Port) -> Vec<String> {
-    let letters = if port.role == Role::Color { "rgba" } else { letters(port) };
+    let [letters, _] = alphabets(port);
     let heading = |index: usize| match (port.width(), port.columns) {
         (1, _) => port.name.clone(),
         (..=4, 1) => format!("{}.{}", port.name, &letters[index..=index]),

@@ -36,6 +36,7 @@ impl<'de> Visitor<'de> for Members<'de> {
 
 /// The names in an object, each with the text of its value.
 pub fn members(text: &str) -> Result<Vec<(String, &str)>> {
+    ensure!(!text.trim().is_empty(), "the file is empty");
     let Members(members) = serde_json::from_str(text).map_err(|error| explain(text, &error))?;
     let mut seen = std::collections::HashSet::new();
     for (name, _) in &members {

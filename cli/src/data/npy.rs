@@ -51,6 +51,7 @@ impl<'a> Array<'a> {
     /// A field's numbers, with the last index running fastest whatever the order in the file.
     pub fn numbers(&self, field: &Field) -> Result<impl Iterator<Item = f64>> {
         let decode = decoder(&field.dtype)?;
+        ensure!(field.width > 0, "its records hold no numbers");
         let big_endian = field.dtype.starts_with('>');
         let number = move |bytes: &[u8]| {
             let push = |bits: u64, byte: &u8| bits << 8 | u64::from(*byte);

@@ -64,7 +64,7 @@ fn column<'a>(array: &Array, field: &Field, port: &'a Port) -> Result<Column<'a>
     Table::check_size(samples, port.width()).with_context(|| format!("column `{name}`"))?;
     let mut words = Vec::with_capacity(samples * port.width());
     for (index, number) in array.numbers(field).with_context(|| format!("column `{name}`"))?.enumerate() {
-        words.push(value::from_number(number, port.scalar).with_context(|| {
+        words.push(port.scalar.word(number).with_context(|| {
             let (row, expected) = (index / width, value::describe(port.scalar));
             format!("column `{name}`, row {} (index {row}): {number} is not {expected}", row + 1)
         })?);

@@ -49,40 +49,19 @@ pub fn parse(text: &str, scalar: Scalar) -> Result<u32> {
         },
         Scalar::Bool if is("true") || is("yes") => Ok(1),
         Scalar::Bool if is("false") || is("no") => Ok(0),
-        _ => match text.parse().ok().and_then(|number| from_number(number, scalar)) {
+        _ => match text.parse().ok().and_then(|number| scalar.word(number)) {
             Some(word) => Ok(word),
             None => bail!("{} is not {}", quote(text), describe(scalar)),
         },
     }
 }
 
-/// The number that a text stands for, where its type is not known.
+/// The number that a text stands for, where its type is not known yet. It suits an integer and a float alike.
 pub fn parse_number(text: &str) -> Result<f64> {
-    let read_as = |scalar| parse(text, scalar).map(|word| to_number(word, scalar));
-    // Integers above 2^24 must not be rounded as floats are, but a zero must keep its sign.
-    let integer = text.parse::<i64>().ok().filter(|&integer| integer != 0).map(|integer| integer as f64);
-    integer.map_or_else(|| read_as(Scalar::Float).or_else(|error| read_as(Scalar::Bool).or(Err(error))), Ok)
-}
-
-/// The word that holds a number. Only a float may round.
-pub fn from_number(number: f64, scalar: Scalar) -> Option<u32> {
-    let word = match scalar {
-        Scalar::Float => return Some((number as f32).to_bits()),
-        Scalar::Int => (number as i32).cast_unsigned(),
-        Scalar::Uint => number as u32,
-        Scalar::Bool => u32::from(number != 0.0),
-    };
-    (to_number(word, scalar) == number).then_some(word)
-}
-
-/// The number that a word holds.
-pub fn to_number(word: u32, scalar: Scalar) -> f64 {
-    match scalar {
-        Scalar::Float => f32::from_bits(word).into(),
-        Scalar::Int => word.cast_signed().into(),
-        Scalar::Uint => word.into(),
-        Scalar::Bool => u8::from(word != 0).into(),
-    }
+    let read_as = |scalar: Scalar| parse(text, scalar).map(|word| scalar.number(word));
+    let rounded = read_as(Scalar::Float).or_else(|error| read_as(Scalar::Bool).or(Err(error)))?;
+    // The exact number serves unless a float made from it, being rounded twice, would differ.
+    Ok(text.parse().ok().filter(|&exact: &f64| exact as f32 == rounded as f32).unwrap_or(rounded))
 }
 
 /// What a value of a type must be, for messages.

@@ -109,6 +109,32 @@ fn an_unknown_column_gets_a_warning() {
 }
 
 #[test]
+fn bare_letters_are_of_one_alphabet() {
+    let sandbox = Sandbox::with(&[("first.glsl", FIRST), ("cloud.csv", "R,G,B,X,Y\n9,7,8,3,2\n")]);
+    assert_eq!(sandbox.run("eval first.glsl --input cloud.csv").expect(0, "column `R` is not").stdout, "s\n1.0\n");
+    sandbox.write("tints.csv", "r,g\n9,7\n");
+    assert_eq!(sandbox.ok("eval first.glsl --input tints.csv"), "s\n2.0\n");
+}
+
+#[test]
+fn a_setting_that_a_column_overrides_gets_a_warning() {
+    let sandbox = Sandbox::with(&[("first.glsl", FIRST), ("in.csv", "x,y\n3,1\n")]);
+    assert_eq!(
+        sandbox.run("eval first.glsl --input in.csv --set p=0,0").expect(0, "`p` is set, but").stdout,
+        "s\n2.0\n"
+    );
+}
+
+#[test]
+fn a_setting_is_rounded_only_as_its_type_demands() {
+    let shader = "uniform int seed; uniform float x; out int n; out float y; void main() { n = seed; y = x; }";
+    let sandbox = Sandbox::with(&[("s.glsl", shader), ("p.json", r#"{"seed": 123456789.0, "x": 7.038531e-26}"#)]);
+    assert_eq!(sandbox.ok("eval s.glsl --params p.json"), "n,y\n123456789,7.038531e-26\n");
+    assert_eq!(sandbox.ok("eval s.glsl --set seed=-0 --set x=-0"), "n,y\n0,-0.0\n");
+    sandbox.refuses("eval s.glsl --set seed=16777216.5", "cannot hold 16777216.5");
+}
+
+#[test]
 fn npy_is_read_in_either_order_and_any_number_type() {
     let sandbox = Sandbox::with(&[("first.glsl", FIRST)]);
     let (rows, columns) = ([5i8, 1, 7, 2, -9, 3], [5i8, 7, -9, 1, 2, 3]);
@@ -136,6 +162,9 @@ fn npy_is_read_in_either_order_and_any_number_type() {
         sandbox.write("in.npy", file);
         sandbox.refuses("eval first.glsl --input in.npy", message);
     }
+    sandbox.write("same.glsl", "in float t; out float s; void main() { s = t; }");
+    sandbox.write("in.npy", npy("[('t', '<f4', (0,))]", "False", "(1000000000000000,)", []));
+    sandbox.refuses("eval same.glsl --input in.npy", "hold no numbers");
 }
 
 #[test]

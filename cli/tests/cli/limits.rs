@@ -52,3 +52,16 @@ fn an_endless_loop() {
         refuses(&sandbox, &format!("eval s.glsl --set gl_FragCoord=1,1,1,1 --tier {tier} --timeout 0.1"), "timed out");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_source_cannot_name_a_device_even_when_it_is_watched() {
+    use std::io::{BufRead, BufReader};
+
+    let sandbox = Sandbox::with(&[("s.glsl", "#include \"/dev/null\"\nvoid main() { gl_FragColor = vec4(1); }")]);
+    let mut command = sandbox.command("render s.glsl --size 1x1 --watch --output a.npy");
+    let mut watcher = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let said = BufReader::new(watcher.stderr.take().unwrap()).lines().next();
+    watcher.kill().and_then(|()| watcher.wait()).unwrap();
+    assert!(said.unwrap().unwrap().contains("not an ordinary file"));
+}

@@ -1,6 +1,9 @@
 //! A whole program: its interface, its memory and its functions.
 
+use std::fmt;
+
 use super::{Function, Type};
+use crate::keyword::Keyword;
 
 /// A program that maps inputs and parameters to outputs.
 ///
@@ -80,6 +83,11 @@ impl Port {
         usize::from(self.rows) * usize::from(self.columns)
     }
 
+    /// Whether, as an input, it has no value unless it is given.
+    pub fn is_required(&self) -> bool {
+        self.default.is_none() && !matches!(self.role, Role::SampleIndex | Role::Footprint)
+    }
+
     /// How many slots a list of ports takes.
     pub fn slot_count(ports: &[Port]) -> usize {
         ports.iter().map(Port::width).sum()
@@ -108,6 +116,32 @@ impl Scalar {
     /// The type that code sees in its slot.
     pub fn slot_type(self) -> Type {
         if self == Scalar::Float { Type::F32 } else { Type::I32 }
+    }
+
+    /// The number that a word of this type holds, such as one of a [default](Port::default).
+    pub fn number(self, word: u32) -> f64 {
+        match self {
+            Scalar::Float => f32::from_bits(word).into(),
+            Scalar::Int => word.cast_signed().into(),
+            Scalar::Uint => word.into(),
+            Scalar::Bool => (word != 0).into(),
+        }
+    }
+
+    /// The word that holds `number`, unless it is not a value of this type. Only a float is rounded.
+    pub fn word(self, number: f64) -> Option<u32> {
+        let word = match self {
+            Scalar::Float => return Some((number as f32).to_bits()),
+            Scalar::Int => (number as i32).cast_unsigned(),
+            Scalar::Uint | Scalar::Bool => number as u32,
+        };
+        (self.number(word) == number).then_some(word)
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.keyword())
     }
 }
 
