@@ -56,16 +56,6 @@ typedef enum BvmPortKind {
     BVM_PORT_KIND_OUTPUT = 2,
 } BvmPortKind;
 
-// The type of a texel's four channels.
-typedef enum BvmChannel {
-    // `float`.
-    BVM_CHANNEL_FLOAT = 0,
-    // `uint8_t`.
-    BVM_CHANNEL_UINT8 = 1,
-    // `uint16_t`.
-    BVM_CHANNEL_UINT16 = 2,
-} BvmChannel;
-
 // The shape of a texture.
 typedef enum BvmTextureKind {
     // A 2D image. Its depth is 1.
@@ -75,6 +65,16 @@ typedef enum BvmTextureKind {
     // A 3D image.
     BVM_TEXTURE_KIND_VOLUME = 2,
 } BvmTextureKind;
+
+// The type of a texel's four channels.
+typedef enum BvmChannel {
+    // `float`.
+    BVM_CHANNEL_FLOAT = 0,
+    // `uint8_t`.
+    BVM_CHANNEL_UINT8 = 1,
+    // `uint16_t`.
+    BVM_CHANNEL_UINT16 = 2,
+} BvmChannel;
 
 // What lies outside the coordinates 0 to 1.
 typedef enum BvmWrap {
@@ -181,6 +181,18 @@ typedef struct BvmPort {
     // Its default components, or NULL.
     const void *default_value;
 } BvmPort;
+
+// An image that a program reads. Its pointers are valid while its program is.
+typedef struct BvmTextureSlot {
+    // The name to bind it under.
+    const char *name;
+    // The shape that it must have.
+    enum BvmTextureKind kind;
+    // The file that the source names for it, relative to that source, or NULL.
+    const char *file;
+    // Whether that file's colours are sRGB-encoded.
+    bool srgb;
+} BvmTextureSlot;
 
 // RGBA texels, row by row from the bottom and then slice by slice, and how to read them.
 typedef struct BvmImage {
@@ -299,6 +311,12 @@ enum BvmStatus bvm_program_port(const struct BvmProgram *program,
                                 enum BvmPortKind kind,
                                 size_t index,
                                 struct BvmPort *port);
+
+// The number of images that a call of the program must bind.
+size_t bvm_program_texture_count(const struct BvmProgram *program);
+
+// Describes one of them.
+enum BvmStatus bvm_program_texture(const struct BvmProgram *program, size_t index, struct BvmTextureSlot *slot);
 
 // Frees a program. Its calls go on working.
 void bvm_program_free(struct BvmProgram *program);

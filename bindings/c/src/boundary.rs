@@ -21,6 +21,22 @@ pub enum BvmStatus {
     TimedOut = 3,
 }
 
+/// Converts between a C enum and the library's, by name.
+macro_rules! same_variants {
+    ($c:ident, $rust:ident: $($variant:ident),+) => {
+        same_variants!($c => $rust: $($variant),+);
+        same_variants!($rust => $c: $($variant),+);
+    };
+    ($from:ident => $to:ident: $($variant:ident),+) => {
+        impl From<$from> for $to {
+            fn from(value: $from) -> $to {
+                match value { $($from::$variant => $to::$variant,)+ }
+            }
+        }
+    };
+}
+pub(crate) use same_variants;
+
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
@@ -86,6 +102,15 @@ pub(crate) unsafe fn array_mut<'a, T>(first: *mut T, count: usize) -> Result<&'a
     check_pointer(first)?;
     // SAFETY: the caller vouches for the rest.
     Ok(unsafe { slice::from_raw_parts_mut(first, count) })
+}
+
+/// # Safety
+/// `place` is null, or writable. What it holds need not be a `T`.
+pub(crate) unsafe fn store<T>(place: *mut T, value: T) -> Result<()> {
+    check_pointer(place)?;
+    // SAFETY: the caller vouches for the rest.
+    unsafe { place.write(value) };
+    Ok(())
 }
 
 /// # Safety

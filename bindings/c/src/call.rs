@@ -6,7 +6,6 @@ use std::time::Duration;
 use bvm::{Call, Canceller, Error, Frame, Grid, Input, Layout, Output, Rect, Result};
 
 use crate::boundary::{BvmStatus, array, array_mut, check_pointer, handle, required, status, string, strings};
-use crate::program::SCALARS;
 use crate::{BvmProgram, BvmScalar, BvmTexture};
 
 /// A program with its column names resolved, its parameters and textures, and the memory to run in.
@@ -76,7 +75,7 @@ impl BvmColumn {
             return Err(Error::Invalid("an output's stride cannot be 0".into()));
         }
         let component_stride = if self.component_stride == 0 { 1 } else { self.component_stride / WORD };
-        let scalar = SCALARS[self.scalar as usize].1;
+        let scalar = self.scalar.into();
         Ok(Layout { scalar, samples, width: self.width, sample_stride: self.stride / WORD, component_stride })
     }
 }

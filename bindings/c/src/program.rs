@@ -1,22 +1,30 @@
 //! Making and inspecting programs.
 
 use std::ffi::{CString, c_char, c_void};
+use std::ptr;
 
-use bvm::{Error, JitStatus, Options, Outputs, Port, Program, Result, Scalar, Source, Tier};
+use bvm::{Error, JitStatus, Options, Outputs, Port, Program, Result, Scalar, Source, TextureSlot, Tier};
 
-use crate::boundary::{BvmStatus, array, array_mut, c_string, handle, required, status, string, strings};
+use crate::BvmTextureKind;
+use crate::boundary::{
+    BvmStatus, array, array_mut, c_string, handle, required, same_variants, status, store, string, strings,
+};
 
 /// Verified bytecode, and its machine code once it has any.
 pub struct BvmProgram {
     pub(crate) program: Program,
     /// The names of the ports of each [`BvmPortKind`].
     names: [Vec<CString>; 3],
+    /// The name and the file of each texture.
+    textures: Vec<(CString, Option<CString>)>,
 }
 
 impl BvmProgram {
     fn new(program: Program) -> BvmProgram {
         let names = |ports: &[Port]| ports.iter().map(|port| c_string(&port.name)).collect();
-        BvmProgram { names: Self::ports(&program).map(names), program }
+        let texture = |slot: &TextureSlot| (c_string(&slot.name), slot.file.as_deref().map(c_string));
+        let textures = program.textures().iter().map(texture).collect();
+        BvmProgram { names: Self::ports(&program).map(names), textures, program }
     }
 
     fn ports(program: &Program) -> [&[Port]; 3] {
@@ -68,6 +76,8 @@ pub enum BvmTier {
     Jit = 2,
 }
 
+same_variants!(BvmTier, Tier: Auto, Interpreter, Jit);
+
 /// One of a program's lists of ports.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -94,12 +104,7 @@ pub enum BvmScalar {
     Bool = 3,
 }
 
-pub(crate) const SCALARS: [(BvmScalar, Scalar); 4] = [
-    (BvmScalar::Float, Scalar::Float),
-    (BvmScalar::Int, Scalar::Int),
-    (BvmScalar::Uint, Scalar::Uint),
-    (BvmScalar::Bool, Scalar::Bool),
-];
+same_variants!(BvmScalar, Scalar: Float, Int, Uint, Bool);
 
 /// An input, parameter or output. Its pointers are valid while its program is.
 #[repr(C)]
@@ -114,6 +119,19 @@ pub struct BvmPort {
     pub columns: usize,
     /// Its default components, or NULL.
     pub default_value: *const c_void,
+}
+
+/// An image that a program reads. Its pointers are valid while its program is.
+#[repr(C)]
+pub struct BvmTextureSlot {
+    /// The name to bind it under.
+    pub name: *const c_char,
+    /// The shape that it must have.
+    pub kind: BvmTextureKind,
+    /// The file that the source names for it, relative to that source, or NULL.
+    pub file: *const c_char,
+    /// Whether that file's colours are sRGB-encoded.
+    pub srgb: bool,
 }
 
 unsafe fn convert(options: Option<&BvmOptions>) -> Result<Options> {
@@ -185,8 +203,7 @@ pub unsafe extern "C" fn bvm_program_to_bytes(
 /// A new program with the same bytecode, run in another tier.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvm_program_with_tier(program: Option<&BvmProgram>, tier: BvmTier) -> *mut BvmProgram {
-    let tier = [Tier::Auto, Tier::Interpreter, Tier::Jit][tier as usize];
-    handle(|| required(program)?.program.with_tier(tier).map(BvmProgram::new))
+    handle(|| required(program)?.program.with_tier(tier.into()).map(BvmProgram::new))
 }
 
 /// A new program with these parameters folded in.
@@ -228,20 +245,41 @@ pub unsafe extern "C" fn bvm_program_port(
     port: *mut BvmPort,
 ) -> BvmStatus {
     status(|| {
-        let BvmProgram { program, names } = required(program)?;
+        let BvmProgram { program, names, .. } = required(program)?;
         let found = BvmProgram::ports(program)[kind as usize].get(index);
         let found = found.ok_or_else(|| Error::Invalid(format!("there is no port {index} of that kind")))?;
         let description = BvmPort {
             name: names[kind as usize][index].as_ptr(),
-            scalar: SCALARS.iter().find(|pair| pair.1 == found.scalar).map_or(BvmScalar::Uint, |pair| pair.0),
+            scalar: found.scalar.into(),
             rows: found.rows.into(),
             columns: found.columns.into(),
-            default_value: found.default.as_ref().map_or(std::ptr::null(), |words| words.as_ptr().cast()),
+            default_value: found.default.as_ref().map_or(ptr::null(), |words| words.as_ptr().cast()),
         };
-        crate::boundary::check_pointer(port)?;
         // SAFETY: the header's rules.
-        unsafe { port.write(description) };
-        Ok(())
+        unsafe { store(port, description) }
+    })
+}
+
+/// The number of images that a call of the program must bind.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvm_program_texture_count(program: Option<&BvmProgram>) -> usize {
+    program.map_or(0, |program| program.textures.len())
+}
+
+/// Describes one of them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvm_program_texture(
+    program: Option<&BvmProgram>,
+    index: usize,
+    slot: *mut BvmTextureSlot,
+) -> BvmStatus {
+    status(|| {
+        let BvmProgram { program, textures, .. } = required(program)?;
+        let (name, file) = textures.get(index).ok_or_else(|| Error::Invalid(format!("there is no texture {index}")))?;
+        let TextureSlot { kind, srgb, .. } = program.textures()[index];
+        let file = file.as_ref().map_or(ptr::null(), |file| file.as_ptr());
+        // SAFETY: the header's rules.
+        unsafe { store(slot, BvmTextureSlot { name: name.as_ptr(), kind: kind.into(), file, srgb }) }
     })
 }
 

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use bvm::{Error, Filter, Sampler, Texels, Texture, TextureKind, Wrap};
 
-use crate::boundary::{array, handle, required};
+use crate::boundary::{array, handle, required, same_variants};
 
 /// An image, with its mip levels and the way it is read.
 pub struct BvmTexture(pub(crate) Texture);
@@ -20,6 +20,8 @@ pub enum BvmTextureKind {
     /// A 3D image.
     Volume = 2,
 }
+
+same_variants!(BvmTextureKind, TextureKind: Flat, Cube, Volume);
 
 /// The type of a texel's four channels.
 #[repr(C)]
@@ -44,6 +46,8 @@ pub enum BvmWrap {
     /// The image again, with every other copy reflected.
     Mirror = 2,
 }
+
+same_variants!(BvmWrap, Wrap: Repeat, Clamp, Mirror);
 
 /// RGBA texels, row by row from the bottom and then slice by slice, and how to read them.
 #[repr(C)]
@@ -82,11 +86,10 @@ pub unsafe extern "C" fn bvm_texture_new(image: Option<&BvmImage>) -> *mut BvmTe
                 BvmChannel::Uint16 => Texels::U16(array(image.texels.cast(), channels)?),
             }
         };
-        let kind = [TextureKind::Flat, TextureKind::Cube, TextureKind::Volume][image.kind as usize];
         let filter = if image.nearest { Filter::Nearest } else { Filter::Linear };
-        let wrap = image.wrap.map(|wrap| [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror][wrap as usize]);
+        let wrap = image.wrap.map(Wrap::from);
         let sampler = Sampler { filter, mipmap: image.mipmap.then_some(filter), wrap, srgb: image.srgb };
-        Texture::new(kind, image.size, texels, sampler).map(BvmTexture).map_err(Error::from)
+        Texture::new(image.kind.into(), image.size, texels, sampler).map(BvmTexture).map_err(Error::from)
     })
 }
 

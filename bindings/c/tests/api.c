@@ -73,6 +73,11 @@ static void ports_columns_and_grids(void) {
 
 static void textures_and_frames(void) {
     BvmProgram *program = compile("uniform sampler2D t; out vec4 c; void main() { c = texture(t, gl_FragCoord.xy / 2.); }");
+    BvmTextureSlot slot;
+    CHECK(bvm_program_texture_count(program) == 1);
+    OK(bvm_program_texture(program, 0, &slot));
+    CHECK(!strcmp(slot.name, "t") && slot.kind == BVM_TEXTURE_KIND_FLAT && !slot.file);
+    FAILS(bvm_program_texture(program, 1, &slot), "no texture 1");
     BvmCall *call = call_of(program, NULL, "c");
     uint8_t texels[] = {255, 0, 0, 255, 0, 255, 0, 255};
     BvmTexture *texture = bvm_texture_new(&(BvmImage){texels, BVM_CHANNEL_UINT8, .size = {2, 1, 1}, .nearest = true});
