@@ -143,23 +143,23 @@ impl InstKind {
     /// The blocks directly inside it.
     #[inline]
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
-        let blocks = match self {
+        let [first, second] = match self {
             InstKind::If(branch) => [Some(&branch.then), Some(&branch.otherwise)],
             InstKind::Loop(repeat) => [Some(&repeat.body), None],
             _ => [None, None],
         };
-        blocks.into_iter().flatten()
+        first.into_iter().chain(second)
     }
 
     /// As [`InstKind::blocks`].
     #[inline]
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
-        let blocks = match self {
+        let [first, second] = match self {
             InstKind::If(branch) => [Some(&mut branch.then), Some(&mut branch.otherwise)],
             InstKind::Loop(repeat) => [Some(&mut repeat.body), None],
             _ => [None, None],
         };
-        blocks.into_iter().flatten()
+        first.into_iter().chain(second)
     }
 }
 

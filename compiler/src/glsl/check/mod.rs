@@ -145,6 +145,7 @@ impl Checker<'_, '_> {
     }
 
     /// Refuses a feature unless the file has these versions of ES or of desktop GLSL.
+    #[inline]
     fn require(&mut self, es: u16, desktop: u16, span: Span, what: &str) -> Checked<()> {
         let Rules { version, features, .. } = self.rules;
         if features.has(es, desktop) { Ok(()) } else { self.fail(version.lacks(es, desktop, span, what)) }
