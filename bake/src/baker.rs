@@ -1,23 +1,20 @@
 //! Bakes the maps in bands of rows, each independent of the others.
 
 use std::ops::{ControlFlow, Range};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use glam::Vec4;
 use rayon::prelude::*;
 
+use crate::band::{Band, Run};
 use crate::layout::{Grid, Layout};
 use crate::margin::{Texel, for_each_padded};
-use crate::material::Column;
-use crate::surface::{Patch, Sample};
+use crate::stop::Stop;
+use crate::surface::{Column, Patch};
 use crate::tangents::Tangents;
 use crate::{Error, Material, Mesh, Result, Warning};
 
 /// The most samples along a side of the maps.
 const MAX_SIDE: u32 = 1 << 20;
-
-/// A material's samples are evaluated this many at a time, which keeps them in the cache.
-const BATCH: usize = 1024;
 
 /// The size and the quality of the maps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +39,7 @@ impl Settings {
     }
 }
 
-/// What a texel's first sample was evaluated with.
+/// What a sample was evaluated with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
     /// The index of the material.
@@ -60,7 +57,7 @@ pub struct Baker<'a> {
     settings: Settings,
     layout: Layout,
     tangents: Tangents,
-    deadline: Option<Instant>,
+    stop: Stop,
 }
 
 impl<'a> Baker<'a> {
@@ -80,23 +77,24 @@ impl<'a> Baker<'a> {
         if ![width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)) {
             return Err(Error::Invalid(format!("each side of the maps must have from 1 to {MAX_SIDE} samples")));
         }
-        let (layout, tangents) = rayon::join(|| Layout::new(mesh, Grid { width, height }), || Tangents::of(mesh));
-        Ok(Baker { mesh, materials, settings, layout, tangents, deadline: None })
+        let grid = Grid { width, height, supersample: settings.supersample };
+        let (layout, tangents) = rayon::join(|| Layout::new(mesh, grid), || Tangents::of(mesh));
+        Ok(Baker { mesh, materials, settings, layout, tangents, stop: Stop::new() })
     }
 
     /// Makes all baking that goes on past this time end with [`bvm::Error::TimedOut`].
     pub fn set_deadline(&mut self, deadline: Option<Instant>) {
-        self.deadline = deadline;
+        self.stop.deadline = deadline;
+    }
+
+    /// Makes all baking, on any thread and from now on, end with [`bvm::Error::Cancelled`].
+    pub fn cancel(&self) {
+        self.stop.cancel();
     }
 
     /// What is wrong with the UV layout.
     pub fn warnings(&self) -> &[Warning] {
         &self.layout.warnings
-    }
-
-    /// The materials.
-    pub fn materials(&self) -> &[Material] {
-        &self.materials
     }
 
     /// Bakes whole maps on the current rayon pool.
@@ -130,32 +128,30 @@ impl<'a> Baker<'a> {
     pub fn rows(&self, rows: Range<u32>, maps: &mut [&mut [[f32; 4]]]) -> Result<()> {
         let (width, texels) = (self.settings.width, self.check(rows.clone(), maps)?);
         let place = |[column, row]: Texel| (row - rows.start) as usize * width as usize + column as usize;
-        let mut band = Band::new(self, maps, texels);
-        for row in rows.clone() {
-            band.add(row, 0..width, place([0, row]))?;
-        }
+        let mut runs = Vec::from_iter(rows.clone().flat_map(|row| self.runs(row, 0..width, place([0, row]))));
         let (mut copies, mut from_outside) = (Vec::new(), Vec::new());
         self.for_each_padded(rows.clone(), |texel, source| match rows.contains(&source[1]) {
             true => copies.push((place(texel), place(source))),
             false => from_outside.push((source, place(texel))),
         });
+        // A texel of another band is baked again, into the first place that repeats it.
         from_outside.sort_unstable();
         for alike in from_outside.chunk_by(|a, b| a.0 == b.0) {
             let ([column, row], first) = alike[0];
-            band.add(row, column..column + 1, first)?;
+            runs.extend(self.runs(row, column..column + 1, first));
             copies.extend(alike[1..].iter().map(|&(_, place)| (place, first)));
         }
-        band.finish()?;
+        self.bake(runs, Band::new(maps, texels, self.settings.supersample, &self.stop))?;
         for map in maps {
             copies.iter().for_each(|&(to, from)| map[to] = map[from]);
         }
         Ok(())
     }
 
-    /// What the texel in a column and a row was baked from, if it was.
-    pub fn probe(&self, column: u32, row: u32) -> Option<Probe> {
+    /// The samples that the texel in a column and a row was baked from. A margin has those of the texel it repeats.
+    pub fn probe(&self, column: u32, row: u32) -> Vec<Probe> {
         if column >= self.settings.width || row >= self.settings.height {
-            return None;
+            return Vec::new();
         }
         let mut texel = [column, row];
         self.for_each_padded(row..row + 1, |padded, source| {
@@ -163,13 +159,17 @@ impl<'a> Baker<'a> {
                 texel = source;
             }
         });
-        let (material, _, sample) = self.samples(texel[1], texel[0]..texel[0] + 1).next()?;
-        let value = |column| match column {
-            Column::Vector(at) => sample.vectors[at].map(f64::from).to_vec(),
-            Column::Index => vec![sample.index.into()],
+        let probe = |run: &Run, x| {
+            let input = |(name, attribute): &(String, _)| {
+                let mut column = Column::new(*attribute);
+                column.extend(&self.patch(run.triangle), &[[x, run.row]]);
+                (name.clone(), column.numbers())
+            };
+            let material = run.material as usize;
+            Probe { material, inputs: self.materials[material].inputs.iter().map(input).collect() }
         };
-        let inputs = self.materials[material].columns.iter().map(|(name, column)| (name.clone(), value(*column)));
-        Some(Probe { material, inputs: inputs.collect() })
+        let runs = self.runs(texel[1], texel[0]..texel[0] + 1, 0);
+        runs.flat_map(|run| run.columns.clone().map(move |x| probe(&run, x))).collect()
     }
 
     /// The number of texels in the rows, if the buffers fit them.
@@ -182,21 +182,31 @@ impl<'a> Baker<'a> {
         Ok(texels)
     }
 
-    /// The material, the texel's column and the inputs of each sample in some texels of a row.
-    fn samples(&self, row: u32, columns: Range<u32>) -> impl Iterator<Item = (usize, u32, Sample)> {
-        let Settings { width, height, supersample, .. } = self.settings;
-        let first_index = (height - 1 - row).wrapping_mul(width);
-        let within = columns.start * supersample..columns.end * supersample;
-        let spans = self.sample_rows(row).flat_map(move |y| self.layout.spans(y, within.clone()).map(move |s| (y, s)));
-        spans.flat_map(move |(y, span)| {
-            let triangle = &self.mesh.triangles[span.triangle as usize];
-            let patch = Patch::new(self.mesh, &self.tangents, self.layout.grid, triangle);
-            span.columns.map(move |x| {
-                let column = x / supersample;
-                let index = first_index.wrapping_add(column).cast_signed();
-                (triangle.material as usize, column, patch.sample(x, y, index))
+    /// The samples in some texels of a row, which go to a band's texels from `first` on.
+    fn runs(&self, row: u32, columns: Range<u32>, first: usize) -> impl Iterator<Item = Run> {
+        let (Range { start, end }, supersample) = (columns, self.settings.supersample);
+        self.sample_rows(row).flat_map(move |row| {
+            self.layout.spans(row, start * supersample..end * supersample).map(move |span| Run {
+                material: self.mesh.triangles[span.triangle as usize].material,
+                triangle: span.triangle,
+                row,
+                place: first + (span.columns.start / supersample - start) as usize,
+                columns: span.columns,
             })
         })
+    }
+
+    fn bake(&self, mut runs: Vec<Run>, mut band: Band) -> Result<()> {
+        runs.sort_unstable_by_key(Run::order);
+        for runs in runs.chunk_by(|a, b| a.material == b.material) {
+            band.add(runs, &self.materials[runs[0].material as usize], |triangle| self.patch(triangle))?;
+        }
+        band.finish();
+        Ok(())
+    }
+
+    fn patch(&self, triangle: u32) -> Patch<'_> {
+        Patch::new(self.mesh, &self.tangents, self.layout.grid, &self.mesh.triangles[triangle as usize])
     }
 
     fn sample_rows(&self, row: u32) -> Range<u32> {
@@ -212,71 +222,5 @@ impl<'a> Baker<'a> {
         if margin > 0 {
             for_each_padded([width, height], rows, margin.min(MAX_SIDE), covered, pad);
         }
-    }
-}
-
-/// Sums samples into the texels of a band.
-struct Band<'a, 'b> {
-    baker: &'a Baker<'a>,
-    maps: &'a mut [&'b mut [[f32; 4]]],
-    /// The number of samples in each texel.
-    counts: Vec<u32>,
-    /// A copy of each material that the band has needed.
-    materials: Vec<Option<Material>>,
-    /// The samples that wait to be evaluated, and the texel of each. They are added up in the order in which they
-    /// came, whatever their materials, so that a texel's sum does not depend on the band.
-    queues: Vec<Vec<Sample>>,
-    order: Vec<(usize, usize)>,
-    values: Vec<Vec<Vec<[f32; 4]>>>,
-}
-
-impl<'a, 'b> Band<'a, 'b> {
-    fn new(baker: &'a Baker<'a>, maps: &'a mut [&'b mut [[f32; 4]]], texels: usize) -> Self {
-        maps.iter_mut().for_each(|map| map.fill([0.0; 4]));
-        let count = baker.materials.len();
-        let (materials, queues) = (vec![None; count], vec![Vec::new(); count]);
-        let values = vec![vec![Vec::new(); maps.len()]; count];
-        Band { baker, maps, counts: vec![0; texels], materials, queues, order: Vec::new(), values }
-    }
-
-    /// Bakes some texels of any row into the band's texels from `first` on.
-    fn add(&mut self, row: u32, columns: Range<u32>, first: usize) -> Result<()> {
-        let baker = self.baker;
-        baker.samples(row, columns.clone()).try_for_each(|(material, column, sample)| {
-            self.queues[material].push(sample);
-            self.order.push((material, first + (column - columns.start) as usize));
-            if self.queues[material].len() == BATCH { self.flush() } else { Ok(()) }
-        })
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        for (index, queue) in self.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.is_empty()) {
-            let material = self.materials[index].get_or_insert_with(|| self.baker.materials[index].clone());
-            if let Some(deadline) = self.baker.deadline {
-                let left = deadline.checked_duration_since(Instant::now());
-                material.call_mut().set_timeout(Some(left.ok_or(bvm::Error::TimedOut(Duration::ZERO))?));
-            }
-            material.evaluate(queue, &mut self.values[index])?;
-            queue.clear();
-        }
-        let mut used = vec![0; self.queues.len()];
-        for (material, texel) in self.order.drain(..) {
-            for (map, values) in self.maps.iter_mut().zip(&self.values[material]) {
-                map[texel] = (Vec4::from(map[texel]) + Vec4::from(values[used[material]])).into();
-            }
-            used[material] += 1;
-            self.counts[texel] += 1;
-        }
-        Ok(())
-    }
-
-    fn finish(mut self) -> Result<()> {
-        self.flush()?;
-        for map in self.maps {
-            for (texel, &count) in map.iter_mut().zip(&self.counts).filter(|&(_, &count)| count > 1) {
-                *texel = texel.map(|sum| sum / count as f32);
-            }
-        }
-        Ok(())
     }
 }

@@ -29,6 +29,8 @@ pub struct Span {
 pub struct Grid {
     pub width: u32,
     pub height: u32,
+    /// The number of samples along each side of a texel.
+    pub supersample: u32,
 }
 
 impl Grid {
@@ -38,6 +40,12 @@ impl Grid {
             let uv = Vec2::from(vertex.uv).as_dvec2();
             DVec2::new(uv.x * f64::from(self.width), (1.0 - uv.y) * f64::from(self.height)) - 0.5
         })
+    }
+
+    /// The number of a sample's texel, row by row from the bottom left.
+    pub fn texel_number(self, [x, y]: [u32; 2]) -> i32 {
+        let [column, row, width] = [x, self.height - 1 - y, self.width].map(|samples| samples / self.supersample);
+        row.wrapping_mul(width).wrapping_add(column).cast_signed()
     }
 
     fn uv(self, column: u32, row: u32) -> [f32; 2] {
@@ -141,6 +149,10 @@ impl Strip {
             for row in outline.rows(range.clone()) {
                 let taken = rows[(row - first) as usize].claim(outline.columns(row, grid.width), triangle);
                 overlap = overlap.or(taken.map(|column| grid.uv(column, row)));
+            }
+            // Faces that were never unwrapped all cover the whole square.
+            if overlap.is_some() && rows.iter_mut().all(|row| row.first_free(0) == grid.width) {
+                break;
             }
         }
         Strip { rows: rows.into_iter().map(Row::finish).collect(), overlap }

@@ -1,7 +1,7 @@
 //! Bakes graphs onto a mesh's UV layout.
 //!
 //! Each texel finds its point on the mesh, and the graph of that triangle's material is evaluated there, with
-//! `position`, `generated`, `uv`, `normal`, `tangent`, `bitangent` and their footprints.
+//! `position`, `generated`, `uv`, their footprints, `normal`, `true_normal`, `tangent` and `bitangent`.
 //!
 //! ```
 //! use bvm_bake::{Baker, Material, Mesh, Settings, Triangle, Vertex};
@@ -22,15 +22,17 @@
 //! ```
 
 mod baker;
+mod band;
 mod error;
 mod layout;
 mod margin;
 mod material;
 mod mesh;
+mod stop;
 mod surface;
 mod tangents;
 
 pub use baker::{Baker, Probe, Settings};
 pub use error::{Error, Result, Warning};
-pub use material::Material;
+pub use material::{Material, is_normal};
 pub use mesh::{Mesh, Triangle, Vertex};

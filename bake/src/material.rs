@@ -1,29 +1,21 @@
 //! A graph, set up to be evaluated on a mesh.
 
-use bvm::{Call, Input, Output, Program, Role};
-use glam::Vec3;
+use bvm::{Call, Output, Port, Program};
 
 use crate::Result;
-use crate::surface::{Sample, VECTOR_INPUTS};
+use crate::surface::{self, Attribute, Column};
 
 /// The graph of one of a mesh's materials, with its parameters and textures.
 #[derive(Clone, Debug)]
 pub struct Material {
     call: Call,
     /// The inputs that the mesh supplies, by name.
-    pub(crate) columns: Vec<(String, Column)>,
+    pub(crate) inputs: Vec<(String, Attribute)>,
     maps: Vec<Source>,
 }
 
-/// A part of a [`Sample`].
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Column {
-    Vector(usize),
-    Index,
-}
-
 /// Where a map's values come from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Source {
     Output,
     /// An output that is carried to tangent space.
@@ -32,34 +24,36 @@ enum Source {
     Neutral([f32; 4]),
 }
 
+/// Whether a graph's output is a normal: a vector that is named `normal`, or ends in `_normal`.
+pub fn is_normal(output: &Port) -> bool {
+    output.width() == 3 && names_a_normal(&output.name)
+}
+
+fn names_a_normal(name: &str) -> bool {
+    name == "normal" || name.ends_with("_normal")
+}
+
 impl Material {
     /// A material that gives its outputs of these names to the maps.
     ///
-    /// `normal` and names that end in `_normal` are baked in tangent space. Where the program lacks an output, the map
-    /// is neutral: a flat normal, an alpha of 1, and otherwise zero.
+    /// [Normals](is_normal) are baked in tangent space. Where the program lacks an output, the map is neutral: a flat
+    /// normal, an alpha of 1, and otherwise zero.
     pub fn new(program: &Program, maps: &[impl AsRef<str>]) -> Result<Material> {
-        let column = |port: &bvm::Port| match VECTOR_INPUTS.iter().position(|&name| name == port.name) {
-            Some(at) => Some((port.name.clone(), Column::Vector(at))),
-            None => (port.role == Role::SampleIndex).then(|| (port.name.clone(), Column::Index)),
-        };
-        let columns: Vec<_> =
-            program.inputs().iter().filter(|port| program.reads(&port.name)).filter_map(column).collect();
+        let read = program.inputs().iter().filter(|port| program.reads(&port.name));
+        let inputs = Vec::from_iter(read.filter_map(|port| Some((port.name.clone(), Attribute::of(port)?))));
         let output = |name: &str| program.outputs().iter().find(|port| port.name == name);
-        let has = |name: &str| output(name).is_some();
-        let is_normal = |name: &str| {
-            (name == "normal" || name.ends_with("_normal")) && output(name).is_none_or(|port| port.width() == 3)
+        let source = |name: &str| match output(name) {
+            Some(port) if is_normal(port) => Source::Normal,
+            Some(_) => Source::Output,
+            None if names_a_normal(name) => Source::Neutral([0.0, 0.0, 1.0, 1.0]),
+            None if name == "alpha" => Source::Neutral([1.0; 4]),
+            None => Source::Neutral([0.0, 0.0, 0.0, 1.0]),
         };
-        let source = |name: &str| match (has(name), is_normal(name)) {
-            (true, false) => Source::Output,
-            (true, true) => Source::Normal,
-            (false, true) => Source::Neutral([0.0, 0.0, 1.0, 1.0]),
-            (false, false) => Source::Neutral(if name == "alpha" { [1.0; 4] } else { [0.0, 0.0, 0.0, 1.0] }),
-        };
-        let names = || maps.iter().map(AsRef::as_ref);
-        let inputs: Vec<&str> = columns.iter().map(|(name, _)| name.as_str()).collect();
-        let mut call = program.call(&inputs, &Vec::from_iter(names().filter(|name| has(name))))?;
+        let names = maps.iter().map(AsRef::as_ref);
+        let outputs = Vec::from_iter(names.clone().filter(|name| output(name).is_some()));
+        let mut call = program.call(&Vec::from_iter(inputs.iter().map(|(name, _)| name.as_str())), &outputs)?;
         call.set_threads(1);
-        Ok(Material { call, columns, maps: names().map(source).collect() })
+        Ok(Material { call, inputs, maps: names.map(source).collect() })
     }
 
     /// The call that evaluates it, which holds its parameters and textures.
@@ -76,25 +70,34 @@ impl Material {
         self.maps.len()
     }
 
-    /// Evaluates the samples into one list of pixels for each map.
-    pub(crate) fn evaluate(&mut self, samples: &[Sample], values: &mut [Vec<[f32; 4]>]) -> Result<()> {
-        let input = |&(_, column): &(String, Column)| match column {
-            Column::Vector(at) => Input::field(samples, |sample| &sample.vectors[at]),
-            Column::Index => Input::field(samples, |sample| &sample.index),
-        };
-        let mut outputs = Vec::new();
-        for (source, values) in self.maps.iter().zip(&mut *values) {
-            values.resize(samples.len(), [0.0; 4]);
-            match *source {
-                Source::Output | Source::Normal => outputs.push(Output::rgba(values)),
-                Source::Neutral(pixel) => values.fill(pixel),
+    /// Empty columns for all that it needs: its inputs in their order, and then any axes of tangent space.
+    pub(crate) fn columns(&self) -> Vec<Column> {
+        let mut attributes = Vec::from_iter(self.inputs.iter().map(|&(_, attribute)| attribute));
+        for axis in Attribute::FRAME {
+            if self.maps.contains(&Source::Normal) && !attributes.contains(&axis) {
+                attributes.push(axis);
             }
         }
-        self.call.eval(samples.len(), &Vec::from_iter(self.columns.iter().map(input)), &mut outputs)?;
-        for (_, normals) in self.maps.iter().zip(values).filter(|(source, _)| matches!(source, Source::Normal)) {
-            for (pixel, sample) in normals.iter_mut().zip(samples) {
-                *pixel = sample.to_tangent_space(Vec3::from_slice(pixel)).extend(1.0).into();
+        attributes.into_iter().map(Column::new).collect()
+    }
+
+    /// Evaluates `count` samples into one list of pixels for each map.
+    pub(crate) fn evaluate(&mut self, count: usize, columns: &[Column], values: &mut [Vec<[f32; 4]>]) -> Result<()> {
+        let inputs = Vec::from_iter(columns[..self.inputs.len()].iter().map(Column::as_input));
+        let mut outputs = Vec::new();
+        for (source, values) in self.maps.iter().zip(&mut *values) {
+            match *source {
+                Source::Output | Source::Normal => {
+                    values.resize(count, [0.0; 4]);
+                    outputs.push(Output::rgba(values));
+                }
+                Source::Neutral(pixel) => values.resize(count, pixel),
             }
+        }
+        self.call.eval(count, &inputs, &mut outputs)?;
+        let column = |axis| columns.iter().find(|column| column.attribute == axis).expect("normals get a frame");
+        for (_, normals) in self.maps.iter().zip(values).filter(|&(&source, _)| source == Source::Normal) {
+            surface::to_tangent_space(normals, Attribute::FRAME.map(column));
         }
         Ok(())
     }

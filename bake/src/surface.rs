@@ -1,45 +1,138 @@
-//! What a graph is told about a point of the mesh.
+//! What a graph is told about the points of a triangle.
 
-use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, DVec3, Mat3, Vec2, Vec3};
+use bvm::{Input, Port, Role};
+use glam::{DVec2, DVec3, Mat3A, Vec2, Vec3, Vec3A};
 
 use crate::layout::Grid;
 use crate::tangents::Tangents;
 use crate::{Mesh, Triangle};
 
-/// The inputs of one sample.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Sample {
-    /// In the order of [`VECTOR_INPUTS`].
-    pub vectors: [[f32; 3]; VECTOR_INPUTS.len()],
-    /// The number of its texel, row by row from the bottom left.
-    pub index: i32,
+/// Something that the mesh supplies for each sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attribute {
+    Coordinates(Space),
+    /// The change of coordinates from one sample to the next, along x or y.
+    Footprint(Space, Axis),
+    Tangent,
+    Bitangent,
+    Normal,
+    /// The normal of the triangle's own plane.
+    TrueNormal,
+    /// The number of the texel, row by row from the bottom left.
+    Index,
 }
 
-/// The names under which graphs read a sample's vectors.
-pub const VECTOR_INPUTS: [&str; 12] = [
-    "tangent",
-    "bitangent",
-    "normal",
-    "position",
-    "generated",
-    "uv",
-    "d(position)/dx",
-    "d(position)/dy",
-    "d(generated)/dx",
-    "d(generated)/dy",
-    "d(uv)/dx",
-    "d(uv)/dy",
-];
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Position,
+    Generated,
+    Uv,
+}
 
-impl Sample {
-    /// The unit vector that an engine turns into `normal` when it reads it from a normal map at this point.
-    pub fn to_tangent_space(self, normal: Vec3) -> Vec3 {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    X,
+    Y,
+}
+
+impl Attribute {
+    /// The axes of tangent space.
+    pub const FRAME: [Attribute; 3] = [Attribute::Tangent, Attribute::Bitangent, Attribute::Normal];
+
+    /// The attribute that an input stands for.
+    pub fn of(input: &Port) -> Option<Attribute> {
+        let space = |name: &str| match name {
+            "position" => Some(Space::Position),
+            "generated" => Some(Space::Generated),
+            "uv" => Some(Space::Uv),
+            _ => None,
+        };
+        let footprint = |end, axis| {
+            let name = input.name.strip_prefix("d(")?.strip_suffix(end)?;
+            Some(Attribute::Footprint(space(name)?, axis))
+        };
+        match input.name.as_str() {
+            _ if input.role == Role::SampleIndex => Some(Attribute::Index),
+            _ if input.role == Role::Footprint => footprint(")/dx", Axis::X).or(footprint(")/dy", Axis::Y)),
+            "tangent" => Some(Attribute::Tangent),
+            "bitangent" => Some(Attribute::Bitangent),
+            "normal" => Some(Attribute::Normal),
+            "true_normal" => Some(Attribute::TrueNormal),
+            name => space(name).map(Attribute::Coordinates),
+        }
+    }
+}
+
+/// One attribute of some samples.
+pub struct Column {
+    pub attribute: Attribute,
+    vectors: Vec<[f32; 3]>,
+    indices: Vec<i32>,
+}
+
+impl Column {
+    pub fn new(attribute: Attribute) -> Column {
+        Column { attribute, vectors: Vec::new(), indices: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.vectors.clear();
+        self.indices.clear();
+    }
+
+    /// Appends some samples of a triangle, each given as its column and row in the grid.
+    pub fn extend(&mut self, patch: &Patch, samples: &[[u32; 2]]) {
+        let offsets = samples.iter().map(|&[x, y]| DVec2::new(x.into(), y.into()) - patch.origin);
+        let same = |vector: DVec3| std::iter::repeat_n(vector.as_vec3().to_array(), samples.len());
+        let vectors = &mut self.vectors;
+        match self.attribute {
+            Attribute::Coordinates(space) => {
+                let plane = patch.coordinates(space);
+                vectors.extend(offsets.map(|offset| plane.at(offset).to_array()));
+            }
+            Attribute::Footprint(space, Axis::X) => vectors.extend(same(patch.coordinates(space).per_column)),
+            // Rows go down, but y goes up.
+            Attribute::Footprint(space, Axis::Y) => vectors.extend(same(-patch.coordinates(space).per_row)),
+            Attribute::Normal => {
+                let normals = patch.normals();
+                vectors.extend(offsets.map(|offset| normals.at(offset).normalize_and_length().0.to_array()));
+            }
+            // MikkTSpace does not normalise the interpolated axes. Scaling all three as the normal comes to the same.
+            Attribute::Tangent => {
+                let (normals, (tangents, _)) = (patch.normals(), patch.tangents());
+                let tangent = |offset| tangents.at(offset) / normals.at(offset).length().max(f32::EPSILON);
+                vectors.extend(offsets.map(|offset| tangent(offset).to_array()));
+            }
+            Attribute::Bitangent => {
+                let (normals, (tangents, sign)) = (patch.normals(), patch.tangents());
+                let bitangent = |offset| sign * normals.at(offset).normalize_and_length().0.cross(tangents.at(offset));
+                vectors.extend(offsets.map(|offset| bitangent(offset).to_array()));
+            }
+            Attribute::TrueNormal => vectors.extend(same(patch.mesh.true_normal(patch.triangle))),
+            Attribute::Index => self.indices.extend(samples.iter().map(|&sample| patch.grid.texel_number(sample))),
+        }
+    }
+
+    pub fn as_input(&self) -> Input<'_> {
+        if self.attribute == Attribute::Index { Input::new(&self.indices) } else { Input::new(&self.vectors) }
+    }
+
+    /// The numbers of all its samples.
+    pub fn numbers(&self) -> Vec<f64> {
+        let components = self.vectors.as_flattened().iter().map(|&component| f64::from(component));
+        components.chain(self.indices.iter().map(|&index| f64::from(index))).collect()
+    }
+}
+
+/// Replaces each normal by the unit vector that an engine turns into it when it reads it from a normal map.
+/// `frame` has the columns of [`Attribute::FRAME`].
+pub fn to_tangent_space(normals: &mut [[f32; 4]], frame: [&Column; 3]) {
+    let [tangents, bitangents, surface_normals] = frame.map(|column| column.vectors.iter().copied().map(Vec3A::from));
+    for (pixel, ((x, y), z)) in normals.iter_mut().zip(tangents.zip(bitangents).zip(surface_normals)) {
+        let normal = Vec3A::from_slice(pixel);
         // The interpolated axes are not orthogonal, so their transpose would not do.
-        let axes = Mat3::from_cols_slice(self.vectors.as_flattened());
-        let local = (axes.inverse() * normal).try_normalize();
-        local.unwrap_or(if normal.is_finite() { Vec3::Z } else { normal })
+        let local = (Mat3A::from_cols(x, y, z).inverse() * normal).try_normalize();
+        *pixel = local.unwrap_or(if normal.is_finite() { Vec3A::Z } else { normal }).extend(1.0).into();
     }
 }
 
@@ -51,69 +144,65 @@ struct Plane {
 }
 
 impl Plane {
+    #[inline]
     fn at(&self, offset: DVec2) -> Vec3 {
         (self.at_origin + offset.x * self.per_column + offset.y * self.per_row).as_vec3()
-    }
-
-    /// Rows go down, but y goes up.
-    fn footprints(&self) -> [[f32; 3]; 2] {
-        [self.per_column.as_vec3().into(), (-self.per_row).as_vec3().into()]
     }
 }
 
 /// A triangle, ready to be sampled.
-pub struct Patch {
+pub struct Patch<'a> {
+    mesh: &'a Mesh,
+    tangents: &'a Tangents,
+    grid: Grid,
+    triangle: &'a Triangle,
+    /// Where its first corner is in the grid.
     origin: DVec2,
-    /// The position, the generated coordinates and the UV.
-    coordinates: [Plane; 3],
-    footprints: [[[f32; 3]; 2]; 3],
-    normal: Plane,
-    tangent: Plane,
-    bitangent_sign: f32,
+    /// How the shares of its second and third corners grow from column to column, and from row to row.
+    shares: [DVec2; 2],
 }
 
-impl Patch {
-    pub fn new(mesh: &Mesh, tangents: &Tangents, grid: Grid, triangle: &Triangle) -> Patch {
+impl<'a> Patch<'a> {
+    pub fn new(mesh: &'a Mesh, tangents: &'a Tangents, grid: Grid, triangle: &'a Triangle) -> Patch<'a> {
         let [origin, second, third] = grid.corners(mesh, triangle);
-        let (first_edge, second_edge) = (second - origin, third - origin);
-        let per_area = first_edge.perp_dot(second_edge).recip();
+        let (to_second, to_third) = (second - origin, third - origin);
+        let per_area = to_second.perp_dot(to_third).recip();
         // A sliver's area can round to zero, though it covers a sample.
         let per_area = if per_area.is_finite() { per_area } else { 0.0 };
-        let plane = |[a, b, c]: [DVec3; 3]| Plane {
+        let shares = [-to_third.perp() * per_area, to_second.perp() * per_area];
+        Patch { mesh, tangents, grid, triangle, origin, shares }
+    }
+
+    fn plane(&self, [a, b, c]: [DVec3; 3]) -> Plane {
+        let [of_b, of_c] = self.shares;
+        Plane {
             at_origin: a,
-            per_column: ((b - a) * second_edge.y - (c - a) * first_edge.y) * per_area,
-            per_row: ((c - a) * first_edge.x - (b - a) * second_edge.x) * per_area,
-        };
-        let vertices = mesh.corners(triangle);
-        let positions = vertices.map(|vertex| Vec3::from(vertex.position).as_dvec3());
-        let uvs = vertices.map(|vertex| Vec2::from(vertex.uv).as_dvec2().extend(0.0));
-        let (tangents, bitangent_sign) = tangents.at(mesh, triangle);
-        let coordinates = [plane(positions), plane(positions.map(|position| generated(mesh, position))), plane(uvs)];
-        Patch {
-            origin,
-            footprints: coordinates.each_ref().map(Plane::footprints),
-            coordinates,
-            normal: plane(vertices.map(|vertex| Vec3::from(vertex.normal).as_dvec3())),
-            tangent: plane(tangents.map(Vec3::as_dvec3)),
-            bitangent_sign,
+            per_column: (b - a) * of_b.x + (c - a) * of_c.x,
+            per_row: (b - a) * of_b.y + (c - a) * of_c.y,
         }
     }
 
-    #[inline]
-    pub fn sample(&self, column: u32, row: u32, index: i32) -> Sample {
-        let offset = DVec2::new(column.into(), row.into()) - self.origin;
-        // MikkTSpace does not normalise the interpolated axes. Scaling all three alike comes to the same.
-        let (normal, length) = self.normal.at(offset).normalize_and_length();
-        let tangent = self.tangent.at(offset) / if length > 0.0 { length } else { 1.0 };
-        let bitangent = self.bitangent_sign * length * normal.cross(tangent);
-        let [position, generated, uv] = &self.coordinates;
-        let values = [tangent, bitangent, normal, position.at(offset), generated.at(offset), uv.at(offset)];
-        Sample { vectors: bytemuck::cast([bytemuck::cast(values), self.footprints]), index }
+    fn coordinates(&self, space: Space) -> Plane {
+        self.plane(match space {
+            Space::Position => self.mesh.positions(self.triangle),
+            Space::Generated => self.mesh.positions(self.triangle).map(|position| generated(self.mesh, position)),
+            Space::Uv => self.mesh.corners(self.triangle).map(|vertex| Vec2::from(vertex.uv).as_dvec2().extend(0.0)),
+        })
+    }
+
+    fn normals(&self) -> Plane {
+        self.plane(self.mesh.corners(self.triangle).map(|vertex| Vec3::from(vertex.normal).as_dvec3()))
+    }
+
+    /// Its tangents, and the sign of its bitangents.
+    fn tangents(&self) -> (Plane, f32) {
+        let (tangents, sign) = self.tangents.at(self.mesh, self.triangle);
+        (self.plane(tangents.map(Vec3::as_dvec3)), sign)
     }
 }
 
 /// The position with the bounding box mapped to the unit cube. As in Blender, a flat box is at its middle.
 fn generated(mesh: &Mesh, position: DVec3) -> DVec3 {
-    let [low, high] = mesh.bounds.map(Vec3::as_dvec3);
+    let [low, high] = mesh.bounds;
     DVec3::select(high.cmpgt(low), (position - low) / (high - low), DVec3::splat(0.5))
 }

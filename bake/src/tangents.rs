@@ -3,7 +3,7 @@
 //! A corner's tangent is the direction in which u grows, laid flat against the vertex's normal, and averaged by angle
 //! over the triangles that have the same position, normal and UV there and the same handedness.
 
-use glam::{DVec2, DVec3, Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec3};
 use hashbrown::HashMap;
 
 use crate::{Mesh, Triangle, Vertex};
@@ -21,7 +21,7 @@ impl Tangents {
         let mut tangents = Tangents { welded: weld(&mesh.vertices), sums: vec![[Vec3::ZERO; 2]; mesh.vertices.len()] };
         for triangle in &mesh.triangles {
             let vertices = mesh.corners(triangle);
-            let Some((along_u, is_mirrored)) = direction_of_u(vertices) else { continue };
+            let Some((along_u, is_mirrored)) = direction_of_u(mesh, triangle) else { continue };
             for (at, corner) in triangle.corners.into_iter().enumerate() {
                 let [here, next, previous] = [0, 1, 2].map(|step| Vec3::from(vertices[(at + step) % 3].position));
                 let flat = |vector: Vec3| vector.reject_from_normalized(vertices[at].normal.into()).normalize_or_zero();
@@ -62,9 +62,9 @@ fn uv_edges(vertices: [&Vertex; 3]) -> (DVec2, DVec2, f64) {
 }
 
 /// The direction in which u grows and whether the UVs are mirrored, unless the triangle is degenerate.
-fn direction_of_u(vertices: [&Vertex; 3]) -> Option<(Vec3, bool)> {
-    let [a, b, c]: [DVec3; 3] = vertices.map(|vertex| Vec3::from(vertex.position).as_dvec3());
-    let (first, second, area) = uv_edges(vertices);
+fn direction_of_u(mesh: &Mesh, triangle: &Triangle) -> Option<(Vec3, bool)> {
+    let [a, b, c] = mesh.positions(triangle);
+    let (first, second, area) = uv_edges(mesh.corners(triangle));
     let direction = (((b - a) * second.y - (c - a) * first.y) / area).try_normalize()?;
     (a != b && b != c && c != a).then_some((direction.as_vec3(), area < 0.0))
 }

@@ -88,13 +88,18 @@ impl Settings {
     }
 
     /// For each of several programs, the settings that it knows. One that none knows is an error.
-    pub fn share_among(&self, programs: &[Program]) -> Result<Vec<Settings>> {
-        let share = |program: &Program| {
+    ///
+    /// The programs were loaded from `paths` with `options`. Only loading one again tells whether it has a socket.
+    pub fn share_among(&self, programs: &[Program], paths: &[PathBuf], options: &Options) -> Result<Vec<Settings>> {
+        let share = |(program, path): (&Program, &PathBuf)| {
             let (parameters, inputs) = (Names::new(program.parameters()), Names::new(program.inputs()));
-            let is_known = |setting: &&Setting| parameters.find(&setting.name).or(inputs.find(&setting.name)).is_some();
+            let is_known = |&setting: &&Setting| match setting.name.contains('.') {
+                true => Settings(vec![setting.clone()]).load(&[path], options.clone()).is_ok(),
+                false => parameters.find(&setting.name).or(inputs.find(&setting.name)).is_some(),
+            };
             Settings(self.0.iter().filter(is_known).cloned().collect())
         };
-        let shares = Vec::from_iter(programs.iter().map(share));
+        let shares = Vec::from_iter(programs.iter().zip(paths).map(share));
         for Setting { name, origin, .. } in &self.0 {
             let known = programs.iter().flat_map(Program::parameters).map(|port| port.name.as_str());
             let is_used = shares.iter().any(|share| share.has(name));

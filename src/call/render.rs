@@ -151,21 +151,23 @@ impl Call {
         self.run_staged(frame.drawn().width as usize, frame.drawn().height as usize, Some(frame.numbering()))
     }
 
-    /// The words of all the input slots, and of all the parameter slots, that the first sample of a pixel gets.
-    /// BVM's own tools replay the sample from them.
+    /// The words of all the input slots, for each of a pixel's samples in turn, and those of all the parameter slots.
+    /// BVM's own tools replay the samples from them.
     #[doc(hidden)]
     pub fn pixel_slots(&mut self, frame: &Frame, x: u32, y: u32) -> Result<(Vec<u32>, Vec<u32>)> {
         let frame = frame.with_window(Rect { x, y, width: 1, height: 1 });
         frame.check()?;
         self.stage_frame(&frame);
         let (lattice, mut values) = (&self.buffers.lattice, self.buffers.staged.clone());
-        for &(slot, axis) in &lattice.slots {
-            values.inputs.words[slot] = lattice.table(axis, 0)[0];
-        }
         if let Some(slot) = self.program.interface().index_slot {
             values.inputs.suggest(slot..slot + 1, [frame.numbering().0]);
         }
-        Ok((values.inputs.words, values.parameters.words))
+        let mut inputs = Vec::new();
+        for pass in 0..lattice.supersample.pow(2) {
+            lattice.slots.iter().for_each(|&(slot, axis)| values.inputs.words[slot] = lattice.table(axis, pass)[0]);
+            inputs.extend(&values.inputs.words);
+        }
+        Ok((inputs, values.parameters.words))
     }
 
     fn stage_frame(&mut self, frame: &Frame) {

@@ -2,16 +2,14 @@
 
 mod gltf;
 mod obj;
+mod parts;
 
 use std::path::{Path, PathBuf};
 
-use glam::Vec3;
-use hashbrown::HashMap;
+use glam::{DVec3, Vec3};
 
 use crate::{Error, Result};
-
-/// The material of faces that name none.
-const DEFAULT_MATERIAL: &str = "default";
+use parts::Parts;
 
 /// A corner that triangles share.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,15 +40,15 @@ pub struct Mesh {
     pub(crate) triangles: Vec<Triangle>,
     pub(crate) unmapped: usize,
     /// The least and the greatest corner of the bounding box.
-    pub(crate) bounds: [Vec3; 2],
+    pub(crate) bounds: [DVec3; 2],
     materials: Vec<String>,
 }
 
 impl Mesh {
     /// Reads a `.obj`, `.gltf` or `.glb` file.
     ///
-    /// OBJ coordinates are taken as they are. glTF's are turned to have z up, as they had in Blender. Each of a glTF
-    /// file's meshes stays in its own space, wherever the scene puts it.
+    /// OBJ coordinates are taken as they are. glTF's are turned to have z up, as they had in Blender, and are in the
+    /// space of the innermost node that holds all the scene's meshes: a single object stays in its own.
     pub fn load(path: impl AsRef<Path>) -> Result<Mesh> {
         let path = path.as_ref();
         let refuse = |problem: String| Error::File { path: path.into(), problem };
@@ -67,7 +65,7 @@ impl Mesh {
 
     /// A mesh with the materials of these names. Some of its triangles must have UVs.
     pub fn new(vertices: Vec<Vertex>, triangles: Vec<Triangle>, materials: Vec<String>) -> Result<Mesh> {
-        let bounds = [Vec3::INFINITY, Vec3::NEG_INFINITY];
+        let bounds = [DVec3::INFINITY, DVec3::NEG_INFINITY];
         let mut mesh = Mesh { vertices, triangles: Vec::new(), unmapped: 0, bounds, materials };
         for vertex in &mut mesh.vertices {
             vertex.normal = Vec3::from(vertex.normal).normalize_or_zero().into();
@@ -99,6 +97,16 @@ impl Mesh {
         triangle.corners.map(|corner| &self.vertices[corner as usize])
     }
 
+    pub(crate) fn positions(&self, triangle: &Triangle) -> [DVec3; 3] {
+        self.corners(triangle).map(|vertex| Vec3::from(vertex.position).as_dvec3())
+    }
+
+    /// The normal of a triangle's plane.
+    pub(crate) fn true_normal(&self, triangle: &Triangle) -> DVec3 {
+        let [a, b, c] = self.positions(triangle);
+        (b - a).cross(c - a).normalize_or(DVec3::Z)
+    }
+
     fn check(&self, triangle: &Triangle) -> Result<(), &'static str> {
         if triangle.material as usize >= self.materials.len() {
             Err("has a material that does not exist")
@@ -111,61 +119,20 @@ impl Mesh {
         }
     }
 
-    fn add(&mut self, mut triangle: Triangle) {
-        let vertices = self.corners(&triangle).map(|&vertex| vertex);
-        let [a, b, c] = vertices.map(|vertex| Vec3::from(vertex.position));
+    fn add(&mut self, given: Triangle) {
+        let (vertices, [a, b, c]) = (self.corners(&given).map(|&vertex| vertex), self.positions(&given));
         self.bounds = [self.bounds[0].min(a).min(b).min(c), self.bounds[1].max(a).max(b).max(c)];
         if !vertices.iter().flat_map(|vertex| vertex.uv).all(f32::is_finite) {
             self.unmapped += 1;
             return;
         }
+        let mut triangle = given;
         for (corner, vertex) in triangle.corners.iter_mut().zip(vertices) {
             if vertex.normal == [0.0; 3] {
-                let flat = (b - a).as_dvec3().cross((c - a).as_dvec3()).normalize_or(glam::DVec3::Z);
                 *corner = self.vertices.len() as u32;
-                self.vertices.push(Vertex { normal: flat.as_vec3().into(), ..vertex });
+                self.vertices.push(Vertex { normal: self.true_normal(&given).as_vec3().into(), ..vertex });
             }
         }
         self.triangles.push(triangle);
     }
-}
-
-/// What a file's reader collects.
-#[derive(Default)]
-struct Parts {
-    vertices: Vec<Vertex>,
-    triangles: Vec<Triangle>,
-    materials: Vec<String>,
-    material_indices: HashMap<String, u32>,
-}
-
-impl Parts {
-    /// Adds triangles of one material, whose corners count from the first of these vertices.
-    fn add(&mut self, material: Option<&str>, vertices: Vec<Vertex>, faces: &[[u32; 3]]) -> Result<(), String> {
-        if faces.is_empty() {
-            return Ok(());
-        }
-        if faces.as_flattened().iter().any(|&corner| corner as usize >= vertices.len()) {
-            return Err("a face has a vertex that does not exist".into());
-        }
-        let name = material.unwrap_or(DEFAULT_MATERIAL);
-        let material = *self.material_indices.entry(name.into()).or_insert_with(|| {
-            self.materials.push(name.into());
-            self.materials.len() as u32 - 1
-        });
-        let first = self.vertices.len() as u32;
-        self.triangles.extend(faces.iter().map(|face| Triangle { corners: face.map(|at| first + at), material }));
-        self.vertices.extend(vertices);
-        Ok(())
-    }
-}
-
-/// Joins the attributes of vertices. One that is not given for all of them counts as missing.
-fn vertices(positions: &[[f32; 3]], normals: &[[f32; 3]], uvs: &[[f32; 2]]) -> Vec<Vertex> {
-    let vertex = |(index, &position)| Vertex {
-        position,
-        normal: if normals.len() == positions.len() { normals[index] } else { [0.0; 3] },
-        uv: if uvs.len() == positions.len() { uvs[index] } else { [f32::NAN; 2] },
-    };
-    positions.iter().enumerate().map(vertex).collect()
 }

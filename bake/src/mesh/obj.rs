@@ -1,49 +1,115 @@
 //! Wavefront OBJ files.
 
-use std::collections::BTreeSet;
-use std::io::Read;
-use std::path::Path;
+use std::borrow::Cow;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
+use hashbrown::HashMap;
 
-use super::{Parts, Vertex, vertices};
+use super::Vertex;
+use super::parts::{Parts, vertices};
 
-/// tobj knows a material only if a library defines it. A graph takes the library's place here, so the file is read
-/// with one more library in front, which defines every name in use.
-const STAND_IN_LIBRARY: &str = "mtllib \0\n";
+/// The line that makes tobj start another model.
+const NEW_MODEL: &str = "g";
 
 pub fn parse(bytes: &[u8]) -> Result<Parts, String> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    // tobj takes only a space after a keyword, and only a line feed at the end of a line.
-    let is_plain = !text.contains(['\t', '\r']);
-    let text = if is_plain { text } else { text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', " ").into() };
-    let names: BTreeSet<&str> = text.lines().filter_map(material_name).collect();
-    let library = |path: &Path| {
-        let names = names.iter().filter(|_| path == Path::new("\0"));
-        let indices = names.enumerate().map(|(index, &name)| (name.to_owned(), index));
-        Ok((Vec::new(), indices.collect()))
-    };
+    let (geometry, sections) = outline(&encoding_rs::UTF_8.decode(bytes).0);
     let options = tobj::LoadOptions { single_index: true, ignore_points: true, ignore_lines: true, triangulate: false };
-    let mut reader = STAND_IN_LIBRARY.as_bytes().chain(text.as_bytes());
-    let (models, _) = tobj::load_obj_buf(&mut reader, &options, library).map_err(|error| {
-        use tobj::LoadError::{FaceNormalOutOfBounds, FaceTexCoordOutOfBounds, FaceVertexOutOfBounds};
-        let line = text[..text.len() - reader.get_ref().1.len()].lines().count();
-        let is_late = matches!(error, FaceVertexOutOfBounds | FaceTexCoordOutOfBounds | FaceNormalOutOfBounds);
-        format!("{} {line}: {error}", if is_late { "in the faces up to line" } else { "line" })
-    })?;
+    let mut unread = geometry.as_bytes();
+    let (models, _) = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()))
+        .map_err(|error| explain(error, &geometry[..geometry.len() - unread.len()]))?;
+    drop(geometry);
 
-    let names = Vec::from_iter(names);
-    let mut parts = Parts::default();
-    for tobj::Model { mesh, .. } in models {
+    let (mut parts, mut smoothing_groups) = (Parts::default(), Vec::new());
+    for (tobj::Model { mesh, .. }, section) in models.into_iter().zip(sections) {
         let vertices = vertices(mesh.positions.as_chunks().0, mesh.normals.as_chunks().0, mesh.texcoords.as_chunks().0);
         let faces = triangles(&mesh, &vertices);
-        parts.add(mesh.material_id.map(|index| names[index]), vertices, &faces)?;
+        parts.add(section.material.as_deref(), vertices, &faces)?;
+        smoothing_groups
+            .resize(parts.vertices.len(), if mesh.normals.is_empty() { section.smoothing_group } else { 0 });
     }
+    smooth(&mut parts, &smoothing_groups);
     Ok(parts)
 }
 
-fn material_name(line: &str) -> Option<&str> {
-    Some(line.trim_start().strip_prefix("usemtl ")?.trim())
+/// What neighbouring faces have in common.
+#[derive(Clone, Default, PartialEq)]
+struct Section {
+    material: Option<String>,
+    /// Zero is none.
+    smoothing_group: u32,
+    /// Whether their corners have UVs and normals. tobj loses track of both where only some of a model's do.
+    has: [bool; 2],
+}
+
+/// The file's vertices and faces as tobj takes them, line for line, with a model for each of the sections.
+///
+/// tobj knows a material only from a library, and no smoothing groups. It takes a polyline for a face, and refuses
+/// comments after a statement, continued lines and some vertex colours.
+fn outline(text: &str) -> (String, Vec<Section>) {
+    let (mut geometry, mut sections, mut current) = (String::with_capacity(text.len()), Vec::new(), Section::default());
+    let text = if text.contains('\n') { Cow::from(text) } else { text.replace('\r', "\n").into() };
+    let mut lines = text.lines().map(str::trim_ascii);
+    while let Some(line) = lines.next() {
+        let (mut statement, mut line_count) = (Cow::from(line), 1);
+        while statement.ends_with('\\') && !statement.starts_with('#') {
+            statement.to_mut().pop();
+            statement.to_mut().extend([" ", lines.next().unwrap_or_default()]);
+            line_count += 1;
+        }
+        let (keyword, rest) = statement.split_once([' ', '\t']).unwrap_or((&statement, ""));
+        let mut words = rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'));
+        let mut kept = 0;
+        match keyword {
+            "v" | "vt" | "vn" => kept = 3,
+            "f" => {
+                let mut indices = words.clone().next().unwrap_or_default().split('/').skip(1);
+                current.has = [(); 2].map(|()| indices.next().is_some_and(|index| !index.is_empty()));
+                if sections.last() != Some(&current) {
+                    sections.push(current.clone());
+                    geometry.extend([NEW_MODEL, "\n"]);
+                }
+                kept = usize::MAX;
+            }
+            "usemtl" => current.material = Some(rest.trim().to_owned()).filter(|name| !name.is_empty()),
+            "s" => {
+                current.smoothing_group = words.next().map_or(0, |word| word.parse().unwrap_or((word == "on").into()))
+            }
+            _ => {}
+        }
+        if kept > 0 {
+            geometry += keyword;
+            geometry.extend(words.take(kept).flat_map(|word| [" ", word]));
+        }
+        geometry.extend(std::iter::repeat_n('\n', line_count));
+    }
+    (geometry, sections)
+}
+
+/// tobj's error, with its place. `read` is what it had read of the [`outline`].
+fn explain(error: tobj::LoadError, read: &str) -> String {
+    use tobj::LoadError::{FaceNormalOutOfBounds, FaceTexCoordOutOfBounds, FaceVertexOutOfBounds};
+    let line = read.lines().filter(|&line| line != NEW_MODEL).count();
+    let is_late = matches!(error, FaceVertexOutOfBounds | FaceTexCoordOutOfBounds | FaceNormalOutOfBounds);
+    format!("{} {line}: {error}", if is_late { "in the faces up to line" } else { "line" })
+}
+
+/// Gives each vertex of a smoothing group the mean normal, by angle, of the group's faces at its position.
+fn smooth(parts: &mut Parts, groups: &[u32]) {
+    let key = |vertex: &Vertex, group: u32| (group, vertex.position.map(|number| (number + 0.0).to_bits()));
+    let mut normals: HashMap<_, Vec3> = HashMap::new();
+    for corners in parts.triangles.iter().map(|triangle| triangle.corners.map(|corner| corner as usize)) {
+        let group = groups[corners[0]];
+        for at in (0..3).filter(|_| group != 0) {
+            let [here, next, previous] = [0, 1, 2].map(|step| &parts.vertices[corners[(at + step) % 3]]);
+            let [out, back] = [next, previous].map(|other| Vec3::from(other.position) - Vec3::from(here.position));
+            if let Some(normal) = out.cross(back).try_normalize() {
+                *normals.entry(key(here, group)).or_default() += out.angle_between(back) * normal;
+            }
+        }
+    }
+    for (vertex, &group) in parts.vertices.iter_mut().zip(groups).filter(|&(_, &group)| group != 0) {
+        vertex.normal = normals.get(&key(vertex, group)).copied().unwrap_or_default().into();
+    }
 }
 
 fn triangles(mesh: &tobj::Mesh, vertices: &[Vertex]) -> Vec<[u32; 3]> {

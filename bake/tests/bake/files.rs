@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use bvm_bake::{Baker, Mesh, Result};
+use bvm_bake::{Baker, Mesh, Result, Warning};
 
 use crate::{assert_near, bake, bare, showing};
 
@@ -32,6 +32,41 @@ fn obj_reads_the_same_however_it_was_saved() {
     assert_eq!(load("a.obj", text.replace('\n', "\r")).unwrap().materials(), ["wood"]);
     assert_near(bake(&mesh, showing("position"), bare(2))[0], [0.5, 1.5, 0.0]);
     assert_near(bake(&mesh, showing("normal"), bare(2))[0], [0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn obj_statements_may_be_commented_continued_or_coloured() {
+    let plain = bake(&load("a.obj", format!("{SQUARE}f 1/1 2/2 3/3\n")).unwrap(), showing("position"), bare(4));
+    let coloured = SQUARE.replace("v 2 2 0", "v 2 2 0 1 0 0 1 # red");
+    let text = format!("# C:\\\n{coloured}usemtl\nusemtl Material #25\nf 1/1 2/2 \\\n 3/3 # half\nl 1/1 3/3 4/4\n");
+    let mesh = load("a.obj", text).unwrap();
+    assert_eq!(mesh.materials(), ["Material #25"]);
+    assert_eq!(bake(&mesh, showing("position"), bare(4)), plain);
+}
+
+#[test]
+fn obj_faces_without_uvs_or_normals_take_nothing_from_the_others() {
+    let faces = "vn 0 0.6 0.8\nf 1 2 3\nf 1/1/1 2/2/1 3/3/1\nf 1/1 3/3 4/4\n";
+    let mesh = load("a.obj", format!("{SQUARE}{faces}")).unwrap();
+    assert_eq!(Baker::new(&mesh, vec![showing("uv")], bare(2)).unwrap().warnings(), [Warning::Unmapped(1)]);
+    let normals = bake(&mesh, showing("normal"), bare(2));
+    assert_near(normals[0], [0.0, 0.0, 1.0]);
+    assert_near(normals[3], [0.0, 0.6, 0.8]);
+}
+
+#[test]
+fn obj_smoothing_groups_stand_in_for_normals() {
+    // A roof, whose slopes lie apart in the maps. Its left texel is halfway up the left one.
+    let roof =
+        "v -1 0 0\nv 0 0 1\nv 0 1 1\nv -1 1 0\nv 1 0 0\nv 1 1 0\nvt 0 0\nvt 0.5 0\nvt 0.5 1\nvt 0 1\nvt 1 0\nvt 1 1\n";
+    let left_normal = |left: &str, right: &str| {
+        let mesh = load("a.obj", format!("{roof}s {left}\nf 1/1 2/2 3/3 4/4\ns {right}\nf 2/6 5/5 6/5 3/6\n"));
+        bake(&mesh.unwrap(), showing("normal"), bare(2))[0]
+    };
+    let leaning = |degrees: f32| [-degrees.to_radians().sin(), 0.0, degrees.to_radians().cos()];
+    assert_near(left_normal("1", "1"), leaning(22.5));
+    assert_near(left_normal("1", "2"), leaning(45.0));
+    assert_near(left_normal("off", "off"), leaning(45.0));
 }
 
 #[test]
@@ -87,6 +122,29 @@ fn gltf_comes_back_to_blenders_axes() {
     }
 }
 
+/// The square twice, as `meshes[0]` and `meshes[1]`, in a scene of these nodes. The second shows.
+fn glb_scene(roots: &str, nodes: &str) -> Vec<u8> {
+    let mesh = r#"{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "mode": 5}]}"#;
+    glb(r#""meshes": ["#, &format!(r#""scenes": [{{"nodes": {roots}}}], "nodes": [{nodes}], "meshes": [{mesh}, "#))
+}
+
+#[test]
+fn gltf_meshes_are_placed_within_the_node_that_holds_them_all() {
+    let top_left =
+        |roots, nodes: &str, input| bake(&load("a.glb", glb_scene(roots, nodes)).unwrap(), showing(input), bare(2))[0];
+    let alone = r#"{"mesh": 1, "scale": [3, 3, 3]}, {"translation": [1, 1, 1]}"#;
+    assert_near(top_left("[0, 1]", alone, "position"), [0.5, 1.5, 0.0]);
+    assert_eq!(load("a.glb", glb_scene("[0]", alone)).unwrap().materials(), ["wood"]);
+
+    let family = r#"{"mesh": 0, "scale": [9, 9, 9], "children": [1]}, {"translation": [0, 5, 0], "children": [2]},
+        {"mesh": 1, "scale": [-2, 1, 1]}"#;
+    assert_near(top_left("[0]", family, "position"), [-1.0, 1.5, 5.0]);
+    assert_near(top_left("[0]", family, "normal"), [0.0, 0.0, 1.0]);
+
+    let turned = r#"{"mesh": 0}, {"mesh": 1, "rotation": [0.70710678, 0, 0, 0.70710678]}"#;
+    assert_near(top_left("[0, 1]", turned, "position"), [0.5, 0.0, 1.5]);
+}
+
 #[test]
 fn bad_gltf_files_are_refused_with_the_cause() {
     assert_refused("a.glb", glb(r#", "TEXCOORD_0": 1"#, ""), "has no UVs");
@@ -95,5 +153,10 @@ fn bad_gltf_files_are_refused_with_the_cause() {
     assert_refused("a.glb", glb(r#""count": 4"#, r#""count": 0"#), "does not fit");
     assert_refused("a.glb", glb(": 48", ": 52"), "does not fit");
     assert_refused("a.glb", b"glTF\x02\0\0\0\x01\0\0\0", "impossible length");
+    assert_refused("a.glb", glb(r#""count": 4"#, r#""count": 400000000"#), "past the limit");
+    assert_refused("a.glb", glb_scene("[0]", r#"{"mesh": 0, "children": [0]}"#), "nodes[0] is in the scene more");
+    for (uri, reason) in [("gone.bin", "buffers[0] (gone.bin): "), ("%e4.bin", "not UTF-8")] {
+        assert_refused("a.glb", glb(r#""buffers": [{"#, &format!(r#""buffers": [{{"uri": "{uri}", "#)), reason);
+    }
     assert_refused("a.gltf", "{\n\"asset\": }", "line 2");
 }

@@ -10,7 +10,8 @@ type Map = Vec<[f32; 4]>;
 
 /// A graph with one output, which is an input, a constant or an output of `nodes`.
 fn graph(output: &str, nodes: &str, from: &str) -> Program {
-    let inputs = ["position", "generated", "uv", "normal"].map(|name| format!(r#""{name}": {{"type": "vector"}}"#));
+    let inputs = ["position", "generated", "uv", "normal", "true_normal"]
+        .map(|name| format!(r#""{name}": {{"type": "vector"}}"#));
     let outputs = format!(r#""{output}": {{"type": "vector", "from": {from}}}"#);
     let text =
         format!(r#"{{"bvm": 1, "inputs": {{{}}}, "nodes": {{{nodes}}}, "outputs": {{{outputs}}}}}"#, inputs.join(","));

@@ -142,7 +142,50 @@ fn flaws_of_the_layout_are_warned_of() {
 fn a_probe_gives_the_inputs_behind_a_texel() {
     let mesh = flat(&rectangle([0.0; 2], [0.25; 2]), 1);
     let baker = Baker::new(&mesh, vec![showing("position")], Settings { margin: 1, ..bare(4) }).unwrap();
-    assert_eq!(baker.probe(0, 3).unwrap().inputs, [("position".into(), vec![0.25, 0.25, 0.0])]);
+    let [probe] = &baker.probe(0, 3)[..] else { panic!("not one sample") };
+    assert_eq!(probe.inputs, [("position".into(), vec![0.25, 0.25, 0.0])]);
     assert_eq!(baker.probe(1, 2), baker.probe(0, 3));
-    assert_eq!(baker.probe(3, 0), None);
+    assert_eq!(baker.probe(3, 0), []);
+    let baker = Baker::new(&mesh, vec![showing("position")], Settings { supersample: 3, ..bare(4) }).unwrap();
+    assert_eq!(baker.probe(0, 3).len(), 9);
+}
+
+#[test]
+fn the_true_normal_is_that_of_the_triangle() {
+    let vertex = |[u, v]: [f32; 2]| Vertex { position: [u, 0.0, v], normal: [0.6, -0.8, 0.0], uv: [u, v] };
+    let (vertices, corners) = ([[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]].map(vertex), [0, 1, 2]);
+    let mesh = Mesh::new(vertices.into(), vec![Triangle { corners, material: 0 }], vec!["wall".into()]).unwrap();
+    assert_near(bake(&mesh, showing("normal"), bare(1))[0], [0.6, -0.8, 0.0]);
+    assert_near(bake(&mesh, showing("true_normal"), bare(1))[0], [0.0, -1.0, 0.0]);
+}
+
+#[test]
+fn samples_are_numbered_as_in_a_picture() {
+    let program = graph("out", r#""random": {"type": "random_value"}"#, r#""random.value""#);
+    let mut picture = vec![[0.0; 4]; 35];
+    program.call(&[], &["out"]).unwrap().render(&bvm::Frame::new(7, 5), &mut [&mut picture]).unwrap();
+    let (mesh, material) = (flat(&cells(3, 0.2), 1), Material::new(&program, &["out"]).unwrap());
+    for (got, wanted) in bake(&mesh, material, Settings { supersample: 2, ..Settings::new(7, 5) }).iter().zip(picture) {
+        assert_near(*got, [wanted[0]; 3]);
+    }
+}
+
+#[test]
+fn a_cancelled_bake_ends_inside_a_loop() {
+    let text = r#"{"bvm": 1, "inputs": {"position": {"type": "vector"}},
+        "groups": {"step": {"inputs": {"x": {"type": "float"}}, "outputs": {"x": {"type": "float", "from": "sine.value"}},
+            "nodes": {"sine": {"type": "math", "options": {"operation": "sine"}, "inputs": {"value": "x"}}}}},
+        "nodes": {"long": {"type": "repeat", "options": {"group": "step"},
+            "inputs": {"iterations": 2000000000, "x": "position"}}},
+        "outputs": {"out": {"type": "float", "from": "long.x"}}}"#;
+    let program = bvm::Program::compile(&[bvm::Source::new("long.json", text)], &Default::default()).unwrap();
+    let mesh = flat(&cells(1, 0.0), 1);
+    let baker = Baker::new(&mesh, vec![Material::new(&program, &["out"]).unwrap()], bare(64)).unwrap();
+    let result = std::thread::scope(|scope| {
+        let baking = scope.spawn(|| baker.maps());
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        baker.cancel();
+        baking.join().unwrap()
+    });
+    assert!(matches!(result, Err(bvm_bake::Error::Program(bvm::Error::Cancelled))));
 }

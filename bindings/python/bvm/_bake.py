@@ -1,7 +1,7 @@
 """Bakes graphs onto a mesh's UV layout."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Unpack
 
 import numpy as np
@@ -23,12 +23,14 @@ def bake(
     params: Values | None = None,
     margin: int = 16,
     supersample: int = 1,
+    progress: Callable[[int], object] | None = None,
     **settings: Unpack[Settings],
 ) -> dict[str, Array]:
     """Bakes `outputs`, or all of them, over an OBJ or glTF mesh. Each map is an array like `Program.render`'s.
 
     `materials` is one graph for the whole mesh, or graphs by material name. A material that is not given uses the graph
-    of its name beside the mesh. `params` and `textures` go to every material that has them.
+    of its name beside the mesh. `params` and `textures` go to every material that has them. `progress` is called,
+    on any thread, with the number of rows in each finished band, as `tqdm`'s `update` takes it.
     """
     native = _native.Mesh(mesh)
     paths = dict(native.materials())
@@ -56,6 +58,7 @@ def bake(
 
     maps = {name: np.zeros((height, width, 4), np.float32) for name in names}
     buffers = [buffer(pixels(name), array) for name, array in maps.items()]
-    for warning in native.bake([prepared(it) for it in programs], (width, height, margin, supersample), buffers):
+    layout = width, height, margin, supersample
+    for warning in native.bake([prepared(program) for program in programs], layout, buffers, progress):
         warnings.warn(f"{mesh}: {warning}", stacklevel=2)
     return maps

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, TypeAlias, final
 
@@ -51,5 +51,9 @@ class Mesh:
     def __new__(cls, path: _Path) -> Self: ...
     def materials(self) -> list[tuple[str, Path]]: ...
     def bake(
-        self, materials: Sequence[tuple[Program, _Fields]], layout: Sequence[int], maps: _Buffers
+        self,
+        materials: Sequence[tuple[Program, _Fields]],
+        layout: Sequence[int],
+        maps: _Buffers,
+        progress: Callable[[int], object] | None,
     ) -> list[str]: ...

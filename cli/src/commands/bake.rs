@@ -1,13 +1,15 @@
 //! `bvm bake`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use bvm::{Dialect, Frame, Options, Outputs, Port, Program};
-use bvm_bake::{Baker, Material, Mesh};
+use bvm::{Dialect, Frame, Options, Outputs, Port, Program, Rect};
+use bvm_bake::{Baker, Material, Mesh, Probe};
 use clap::Args;
 
 use crate::args::{self, CompilerArgs, RunArgs};
+use crate::explain::Suspect;
 use crate::picture::{self, MapArgs, Plan, Schedule, Size};
 use crate::runner::{Deadline, Runner};
 use crate::settings::Settings;
@@ -47,12 +49,9 @@ impl Bake {
         self.maps.check_size(self.size)?;
         let (wanted, settings) = (self.maps.wanted()?, Settings::read(&self.run.parameters)?);
         let mesh = Mesh::load(&self.mesh)?;
-        let (runners, plan) = match &self.graph {
-            Some(graph) => self.prepare_one(graph, wanted, &settings)?,
-            None => match &self.material_graphs(&mesh)?[..] {
-                [graph] => self.prepare_one(graph, wanted, &settings)?,
-                graphs => self.prepare_several(graphs, &settings)?,
-            },
+        let (runners, plan) = match &self.graphs(&mesh)?[..] {
+            [graph] => self.prepare_one(graph, wanted, &settings)?,
+            graphs => self.prepare_several(graphs, &wanted, &settings)?,
         };
         let slots = runners.iter().flat_map(|runner| runner.program.textures());
         texture::warn_of_unused(&self.run, &Vec::from_iter(slots.cloned()));
@@ -76,7 +75,11 @@ impl Bake {
         self.maps.output.iter().try_for_each(|_| self.write(&baker, &plan, deadline))
     }
 
-    fn material_graphs(&self, mesh: &Mesh) -> Result<Vec<PathBuf>> {
+    /// The one graph for the whole mesh, or that of each material.
+    fn graphs(&self, mesh: &Mesh) -> Result<Vec<PathBuf>> {
+        if let Some(graph) = &self.graph {
+            return Ok(vec![graph.clone()]);
+        }
         let graph = |material: &String| {
             let path = Mesh::graph_path(&self.mesh, material);
             let (mesh, graph) = (self.mesh.display(), path.display());
@@ -101,23 +104,30 @@ impl Bake {
     }
 
     /// Materials differ in their outputs and parameters, so each is compiled once to learn those, and once to run.
-    fn prepare_several(&self, graphs: &[PathBuf], settings: &Settings) -> Result<(Vec<Runner>, Plan)> {
+    fn prepare_several(
+        &self,
+        graphs: &[PathBuf],
+        wanted: &Outputs,
+        settings: &Settings,
+    ) -> Result<(Vec<Runner>, Plan)> {
         let options = Options { optimize: false, ..self.compiler.options()? };
-        let programs =
-            graphs.iter().map(|graph| Program::load_with(&[graph], &options)).collect::<Result<Vec<_>, _>>()?;
-        let mut ports: Vec<Port> = Vec::new();
-        for port in programs.iter().flat_map(Program::outputs) {
-            if ports.iter().all(|known| known.name != port.name) {
-                ports.push(port.clone());
-            }
-        }
+        let outline = |graph: &PathBuf, outputs| Program::load_with(&[graph], &Options { outputs, ..options.clone() });
+        let programs = graphs.iter().map(|graph| outline(graph, Outputs::All)).collect::<Result<Vec<_>, _>>()?;
+        let named = if let Outputs::Named(names) = wanted { &names[..] } else { &[] };
+        let offer = |(graph, program): (&PathBuf, &Program)| {
+            let sockets = named.iter().filter(|name| name.contains('.'));
+            let tapped = sockets.flat_map(|socket| outline(graph, Outputs::Named(vec![socket.clone()])));
+            program.outputs().iter().cloned().chain(tapped.flat_map(|program| program.outputs().to_vec())).collect()
+        };
+        let offers: Vec<Vec<Port>> = graphs.iter().zip(&programs).map(offer).collect();
+        let mut seen = HashSet::new();
+        let ports = Vec::from_iter(offers.iter().flatten().filter(|port| seen.insert(&port.name)).cloned());
         let plan = self.maps.plan(&ports, Dialect::Graph)?;
-        let runner = |((graph, program), settings): ((&PathBuf, &Program), Settings)| {
-            let has = |name: &&String| program.outputs().iter().any(|port| port.name == **name);
-            let names = Vec::from_iter(plan.outputs.iter().filter(has).cloned());
+        let runner = |((graph, offer), settings): ((&PathBuf, &Vec<Port>), Settings)| {
+            let names = planned_among(&plan, offer);
             self.runner(graph, if names.is_empty() { Outputs::First } else { Outputs::Named(names) }, &settings)
         };
-        let runners = graphs.iter().zip(&programs).zip(settings.share_among(&programs)?).map(runner);
+        let runners = graphs.iter().zip(&offers).zip(settings.share_among(&programs, graphs, &options)?).map(runner);
         Ok((runners.collect::<Result<_>>()?, plan))
     }
 
@@ -141,12 +151,19 @@ impl Bake {
     }
 }
 
+/// The plan's outputs that are among `ports`.
+fn planned_among(plan: &Plan, ports: &[Port]) -> Vec<String> {
+    plan.outputs.iter().filter(|&name| ports.iter().any(|port| port.name == *name)).cloned().collect()
+}
+
 fn explain_texel(baker: &Baker, runners: &[Runner], plan: &Plan, [x, y]: [u32; 2], deadline: Deadline) -> Result<()> {
-    let Some(probe) = baker.probe(x, y) else { return terminal::print("the mesh does not cover that texel") };
-    let runner = &runners[probe.material % runners.len()];
-    let has = |name: &&String| runner.program.outputs().iter().any(|port| port.name == **name);
-    let outputs = Vec::from_iter(plan.outputs.iter().filter(has).cloned());
-    let mut call = runner.call(&[], &outputs)?;
-    probe.inputs.iter().try_for_each(|(name, value)| call.set(name, value))?;
-    explain::pixel(runner, call, &outputs, &Frame::new(1, 1), [0, 0], deadline)
+    let suspect = |probe: Probe| {
+        let runner = &runners[probe.material % runners.len()];
+        let outputs = planned_among(plan, runner.program.outputs());
+        let mut call = runner.call(&[], &outputs)?;
+        probe.inputs.iter().try_for_each(|(name, value)| call.set(name, value))?;
+        let pixel = Frame::new(1, 1).with_window(Rect { x: 0, y: 0, width: 1, height: 1 });
+        Ok(Suspect { runner, call, outputs, pixel })
+    };
+    explain::pixel(baker.probe(x, y).into_iter().map(suspect), deadline)
 }

@@ -7,7 +7,8 @@ use bvm::{Call, Dialect, Frame, Options, Outputs, Rect};
 use clap::Args;
 
 use crate::args::{self, RunArgs, SourceArgs};
-use crate::picture::seamless::Tile;
+use crate::explain::Suspect;
+use crate::picture::seamless::{Seams, Tile};
 use crate::picture::{self, Map, MapArgs, Schedule, Size};
 use crate::runner::{Deadline, Painter, Runner};
 use crate::settings::Settings;
@@ -37,8 +38,8 @@ pub struct Render {
     #[arg(long, value_name = "LEFT,BOTTOM,RIGHT,TOP", default_value = "0,0,1,1", allow_hyphen_values = true)]
     #[arg(value_parser = region)]
     region: [f64; 4],
-    /// Blend the edges so that the image tiles
-    #[arg(long, conflicts_with = "explain")]
+    /// Join the edges so that the image tiles
+    #[arg(long)]
     seamless: bool,
     /// Write this many frames, from --time on, with their numbers in place of `{frame}` in --output
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -99,26 +100,25 @@ impl Render {
         let plan = self.maps.plan(runner.program.outputs(), runner.program.dialect())?;
         warn_of_empty_inputs(&runner);
         let deadline = Deadline::start(&self.run);
+        let seams = match wanted {
+            _ if !self.seamless => None,
+            Outputs::All => Some(self.seams(&runner, deadline, watched)?),
+            // Seams are chosen from all outputs, so that maps which are rendered apart still line up.
+            _ => Some(self.seams(&self.runner(Outputs::All, watched)?, deadline, watched)?),
+        };
         if let Some(pixel) = self.maps.explain {
-            let call = self.call(&runner, &plan.outputs, 0)?;
-            explain::pixel(&runner, call, &plan.outputs, &self.frame(0), pixel, deadline)?;
+            self.explain(&runner, &plan.outputs, seams.as_ref(), pixel, deadline)?;
         }
         if self.maps.output.is_none() {
             return Ok(());
         }
-        let origin = match wanted {
-            _ if !self.seamless => None,
-            Outputs::All => Some(self.tile_origin(&runner, deadline, watched)?),
-            // The border is chosen from all outputs, so that maps which are rendered apart still line up.
-            _ => Some(self.tile_origin(&self.runner(Outputs::All, watched)?, deadline, watched)?),
-        };
         let frames = self.frames.unwrap_or(1);
         let progress = &Progress::new(frames as usize * self.size.height as usize);
         let schedule = Schedule { threads: self.run.threads(), supersample: self.supersample, min_rows: 1, progress };
         (0..frames).try_for_each(|number| {
             let painter =
                 Painter::new(self.call(&runner, &plan.outputs, number)?, plan.outputs.len(), deadline, watched);
-            self.write_frame(&painter, &plan.maps, number, origin, schedule)
+            self.write_frame(&painter, &plan.maps, number, seams.as_ref(), schedule)
         })
     }
 
@@ -159,10 +159,30 @@ impl Render {
         Ok(call)
     }
 
-    fn tile_origin(&self, runner: &Runner, deadline: Deadline, watched: Option<&Watched>) -> Result<[u32; 2]> {
+    fn seams(&self, runner: &Runner, deadline: Deadline, watched: Option<&Watched>) -> Result<Seams> {
         let outputs = Vec::from_iter(picture::drawable(runner.program.outputs()).map(|port| &port.name));
         let painter = Painter::new(self.call(runner, &outputs, 0)?, outputs.len(), deadline, watched);
-        Tile::new(self.frame(0), &|frame| painter.draw(frame))?.quiet_origin()
+        Seams::find(self.frame(0), &|frame| painter.draw(frame))
+    }
+
+    fn explain(
+        &self,
+        runner: &Runner,
+        outputs: &[String],
+        seams: Option<&Seams>,
+        [x, y]: [u32; 2],
+        deadline: Deadline,
+    ) -> Result<()> {
+        let sources = |frame: Frame| match seams {
+            Some(seams) => seams.sources(frame, [x, y]),
+            None => vec![frame.with_window(Rect { x, y, width: 1, height: 1 })],
+        };
+        let suspects = |number| {
+            sources(self.frame(number)).into_iter().map(move |pixel| {
+                Ok(Suspect { runner, call: self.call(runner, outputs, number)?, outputs: outputs.to_vec(), pixel })
+            })
+        };
+        explain::pixel((0..self.frames.unwrap_or(1)).flat_map(suspects), deadline)
     }
 
     fn write_frame(
@@ -170,15 +190,15 @@ impl Render {
         painter: &Painter,
         maps: &[Map],
         number: u32,
-        tile_origin: Option<[u32; 2]>,
+        seams: Option<&Seams>,
         schedule: Schedule,
     ) -> Result<()> {
         let numbered = |map: &Map| map.with_path(picture::fill_in(&map.path, "{frame}", &format!("{number:04}")));
         let maps = Vec::from_iter(maps.iter().map(numbered));
         let (frame, draw) = (self.frame(number), |frame: &Frame| painter.draw(frame));
-        if let Some(origin) = tile_origin {
-            let tile = Tile::new(frame, &draw)?;
-            return picture::write(&maps, self.size, schedule, &|rows| tile.draw(rows, origin));
+        if let Some(seams) = seams {
+            let tile = Tile::new(frame, &draw, seams)?;
+            return picture::write(&maps, self.size, schedule, &|rows| tile.draw(rows));
         }
         let band = |rows: Range<u32>| Rect { x: 0, y: rows.start, width: frame.width, height: rows.len() as u32 };
         picture::write(&maps, self.size, schedule, &|rows| draw(&frame.with_window(band(rows))))

@@ -57,9 +57,7 @@ impl Look {
     pub fn of(port: &Port, dialect: Dialect, directx: bool) -> Look {
         match dialect {
             Dialect::Graph if port.role == Role::Color => Look::Color,
-            Dialect::Graph if port.width() == 3 && (port.name == "normal" || port.name.ends_with("_normal")) => {
-                Look::Normal { directx }
-            }
+            Dialect::Graph if bvm_bake::is_normal(port) => Look::Normal { directx },
             Dialect::Graph => Look::Data,
             _ => Look::Framebuffer { opaque: dialect == Dialect::Shadertoy },
         }
@@ -94,9 +92,15 @@ impl Map {
         Map { path, ..self.clone() }
     }
 
-    /// Whether a PNG holds its colours as sRGB.
+    /// Whether a PNG holds its colours as sRGB. A pack's are colours if its red, green and blue all come from some.
     pub fn is_srgb(&self) -> bool {
-        matches!(self.content, Content::Whole(Layer { look: Look::Color, .. }))
+        let is_color = |part: &Part| {
+            matches!(part, Part::Component { layer: Layer { look: Look::Color, .. }, component: 0..3, .. })
+        };
+        match &self.content {
+            Content::Whole(layer) => layer.look == Look::Color,
+            Content::Packed(parts) => parts[..3].iter().all(is_color),
+        }
     }
 
     /// Its pixels, before they are encoded.

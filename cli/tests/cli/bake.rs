@@ -38,6 +38,15 @@ fn a_named_graph_covers_the_whole_mesh_and_its_margin() {
 }
 
 #[test]
+fn a_socket_is_set_and_drawn_in_the_materials_that_have_it() {
+    let (sandbox, nodes) = (sandbox(), r#""add": {"type": "math", "inputs": {"value": 1, "value_2": "gain"}}"#);
+    sandbox.write("Right.json", graph(nodes, r#""roughness": {"type": "float", "from": 1}"#));
+    sandbox.ok("bake mesh.obj --size 4x1 --margin 1 --set add.value=3 --channel add.value --output a.npy");
+    assert_eq!(Vec::from_iter(sandbox.floats("a.npy").iter().map(|pixel| pixel[0])), [0.0, 0.0, 3.5, 3.5]);
+    sandbox.refuses("bake mesh.obj --size 4x1 --set sub.value=3 --output a.npy", "`sub.value`");
+}
+
+#[test]
 fn mistakes_are_named() {
     let sandbox = sandbox();
     sandbox.refuses("bake mesh.obj --size 4x4 --set gian=1 --output a.png", "did you mean `gain`?");
@@ -57,4 +66,9 @@ fn an_infinity_is_traced_to_its_node() {
     let expected = "`height` is inf\n  it first stops being finite in node `huge` of g.json\n";
     assert_eq!(sandbox.ok("bake mesh.obj g.json --size 4x1 --margin 0 --explain 3,0"), expected);
     assert!(sandbox.ok("bake mesh.obj g.json --size 4x1 --margin 0 --explain 1,0").contains("does not cover"));
+
+    // Only the right half of the texel overflows.
+    let nodes = nodes.replace("1000", "88.2");
+    sandbox.write("g.json", graph(&nodes, r#""height": {"type": "float", "from": "last.value"}"#));
+    assert_eq!(sandbox.ok("bake mesh.obj g.json --size 4x1 --supersample 2 --explain 3,0"), expected);
 }

@@ -54,6 +54,8 @@ fn maps_are_encoded_as_engines_expect() {
     assert_eq!(sandbox.floats("raw.npy"), [[0.0, 3.0, 4.0, 1.0]]);
     sandbox.ok("render g.json --size 1x1 --pack orm=1,roughness,metallic --set gain=0 --output orm.png");
     assert_eq!(sandbox.bytes("orm.png"), [[255, 0, 51, 255]]);
+    sandbox.ok("render g.json --size 1x1 --pack a=base_color:r,base_color:g,base_color:b,metallic --output a.png");
+    assert_eq!(sandbox.bytes("a.png"), [[188, 0, 255, 51]]);
 }
 
 #[test]
@@ -108,6 +110,32 @@ fn a_seamless_tile_has_no_seam_and_keeps_its_contrast() {
 
     sandbox.ok(&format!("render g.json --size {N}x{N} --seamless --output {{name}}.npy"));
     assert!(sandbox.floats("a.npy").iter().map(|pixel| pixel[0]).eq(tile), "maps rendered apart must line up");
+}
+
+/// The red of a shader's tile, whose pixel `p` has the value of `expression`.
+fn tile_of(expression: &str, size: usize) -> Vec<f32> {
+    let shader = format!("void main() {{ vec2 p = gl_FragCoord.xy; gl_FragColor = vec4({expression}); }}");
+    let sandbox = Sandbox::with(&[("s.glsl", &shader)]);
+    sandbox.ok(&format!("render s.glsl --size {size}x{size} --seamless --output a.npy"));
+    sandbox.floats("a.npy").iter().map(|pixel| pixel[0]).collect()
+}
+
+#[test]
+fn a_seamless_tile_does_not_show_a_pattern_twice() {
+    let dots = tile_of("step(length(mod(p, 29.0) - 14.0), 6.0)", 160);
+    assert!(dots.iter().filter(|&&x| x == 1.0).count() > 2000);
+    assert_eq!(dots.iter().filter(|&&x| x != 0.0 && x != 1.0).count(), 0);
+}
+
+#[test]
+fn a_seamless_gradient_turns_back_gently() {
+    let slope = tile_of("p.x / 160.0", 160);
+    assert!((0..160).all(|x| (slope[x] - slope[(x + 1) % 160]).abs() < 0.07));
+}
+
+#[test]
+fn any_size_tiles() {
+    (1..6).for_each(|size| assert_eq!(tile_of("0.25", size), vec![0.25; size * size]));
 }
 
 #[test]
@@ -169,6 +197,24 @@ fn a_nan_is_traced_to_its_line() {
     assert!(explanation.starts_with(expected), "{explanation}");
     assert_eq!(sandbox.ok("render s.glsl --size 4x1 --explain 1,0").lines().count(), 1);
     sandbox.run("render s.glsl --size 4x1 --explain 4,0").expect(2, "outside the image");
+}
+
+#[test]
+fn the_pixel_that_a_warning_names_is_explained() {
+    for (fault, flags) in [
+        ("3.5 - p.x", "--supersample 2"),
+        ("0.5 - iTime", "--frames 2 --fps 1"),
+        ("length(p - vec2(2.5, 1.5)) - 0.1", "--seamless"),
+        ("4.0 - p.x", "--seamless"),
+    ] {
+        let shader = format!("void mainImage(out vec4 c, vec2 p) {{\n c = vec4(sqrt({fault}));\n}}");
+        let sandbox = Sandbox::with(&[("s.glsl", &shader)]);
+        let line = format!("render s.glsl --size 4x4 {flags} --output {{frame}}.npy");
+        let warning = sandbox.run(&line).expect(0, "`--explain").stderr;
+        let advice = warning.split('`').find(|part| part.starts_with("--explain")).unwrap();
+        let explanation = sandbox.run(&format!("{line} {advice}")).stdout;
+        assert!(explanation.contains("stops being finite at s.glsl:2"), "{flags}: {explanation}");
+    }
 }
 
 #[cfg(unix)]

@@ -1,0 +1,48 @@
+import json
+
+import bvm
+import pytest
+
+SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+
+# The sine of the sine of … the position.
+SINES = {
+    "bvm": 1,
+    "inputs": {"position": {"type": "vector"}},
+    "parameters": {"rounds": {"type": "int", "default": 1}},
+    "groups": {
+        "step": {
+            "inputs": {"x": {"type": "float"}},
+            "nodes": {"sine": {"type": "math", "options": {"operation": "sine"}, "inputs": {"value": "x"}}},
+            "outputs": {"x": {"type": "float", "from": "sine.value"}},
+        }
+    },
+    "nodes": {
+        "loop": {"type": "repeat", "options": {"group": "step"}, "inputs": {"iterations": "rounds", "x": "position"}}
+    },
+    "outputs": {"height": {"type": "float", "from": "loop.x"}},
+}
+
+
+@pytest.fixture
+def mesh(tmp_path):
+    (tmp_path / "default.json").write_text(json.dumps(SINES))
+    (tmp_path / "square.obj").write_text(SQUARE)
+    return tmp_path / "square.obj"
+
+
+def test_progress_counts_every_row(mesh):
+    rows = []
+    bvm.bake(mesh, 4, 100, progress=rows.append)
+    assert sum(rows) == 100
+    assert len(rows) > 1
+
+
+def test_an_exception_in_progress_ends_the_bake(mesh):
+    with pytest.raises(ZeroDivisionError):
+        bvm.bake(mesh, 4, 100, progress=lambda rows: rows / 0)
+
+
+def test_a_timeout_stops_a_long_loop(mesh):
+    with pytest.raises(TimeoutError):
+        bvm.bake(mesh, 64, 64, params={"rounds": 2_000_000_000}, timeout=0.05)
