@@ -11,6 +11,8 @@ from bpy.types import Material, Node, NodeSocket
 from . import sockets
 
 _SPACING = 300
+_FORMATS = {"PNG": ("png", "8"), "PNG_16": ("png", "16"), "EXR": ("exr", "8")}
+"""The suffix and the `--depth` of each format."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,16 @@ class Settings:
     size: int
     margin: int
     supersample: int
+    file_format: str
 
 
 def bake(settings: Settings, mesh: Path, folder: Path, prefix: str) -> tuple[dict[str, Path], list[str]]:
-    """Writes the maps as `folder/prefix_name.png`. Returns them by name, and the baker's warnings."""
+    """Writes the maps as `folder/prefix_name.suffix`. Returns them by name, and the baker's warnings."""
     drafts = mesh.parent / "maps"
+    suffix, depth = _FORMATS[settings.file_format]
     command = [
-        *(settings.program, "bake", str(mesh), "--output", f"{drafts.name}/{{name}}.png"),
-        *("--size", f"{settings.size}x{settings.size}"),
+        *(settings.program, "bake", str(mesh), "--output", f"{drafts.name}/{{name}}.{suffix}"),
+        *("--size", f"{settings.size}x{settings.size}", "--depth", depth),
         *("--margin", str(settings.margin), "--supersample", str(settings.supersample)),
     ]
     drafts.mkdir()
@@ -38,7 +42,7 @@ def bake(settings: Settings, mesh: Path, folder: Path, prefix: str) -> tuple[dic
     return {name: Path(path) for name, path in maps.items()}, done.stderr.splitlines()
 
 
-def material_from(name: str, maps: dict[str, Path]) -> Material:
+def material_from(name: str, maps: dict[str, Path], uv_map: str) -> Material:
     """A new material that shows the maps. The object keeps its own, which are the source of the next bake."""
     material = bpy.data.materials.new(name)
     material.use_fake_user = True
@@ -47,21 +51,32 @@ def material_from(name: str, maps: dict[str, Path]) -> Material:
     targets = sockets.named(shader.inputs)
     targets["emission"] = targets["emission_color"]
     targets["emission_strength"].default_value = float("emission" in maps)
+    coordinates = _add(shader, "ShaderNodeUVMap", 4, 0)
+    coordinates.uv_map = uv_map
     for row, (channel, path) in enumerate(maps.items()):
         target = targets.get(channel)
-        texture = _add(shader, "ShaderNodeTexImage", 2, row)
+        texture = _add(shader, "ShaderNodeTexImage", 3, row)
+        tree.links.new(coordinates.outputs["UV"], texture.inputs["Vector"])
         texture.label, texture.image = channel, bpy.data.images.load(str(path), check_existing=True)
         texture.image.reload()
         texture.image.colorspace_settings.is_data = not (target and target.type == "RGBA")
         if target:
-            color = texture.outputs["Color"]
-            tree.links.new(_decoded(shader, color, row) if channel.endswith("normal") else color, target)
+            is_normal = channel.endswith("normal")
+            tree.links.new(_decoded(shader, texture, uv_map, row) if is_normal else texture.outputs["Color"], target)
     return material
 
 
-def _decoded(shader: Node, color: NodeSocket, row: int) -> NodeSocket:
+def _decoded(shader: Node, texture: Node, uv_map: str, row: int) -> NodeSocket:
+    links, color = shader.id_data.links, texture.outputs["Color"]
+    if texture.image.filepath.endswith(".exr"):  # which holds the vectors themselves
+        halved = _add(shader, "ShaderNodeVectorMath", 2, row)
+        halved.operation = "MULTIPLY_ADD"
+        halved.inputs[1].default_value = halved.inputs[2].default_value = (0.5, 0.5, 0.5)
+        links.new(color, halved.inputs[0])
+        color = halved.outputs[0]
     normal_map = _add(shader, "ShaderNodeNormalMap", 1, row)
-    shader.id_data.links.new(color, normal_map.inputs["Color"])
+    normal_map.uv_map = uv_map
+    links.new(color, normal_map.inputs["Color"])
     return normal_map.outputs["Normal"]
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import bpy
@@ -55,16 +55,13 @@ class Exporter:
         """Writes an object's evaluated mesh, and the graphs of its materials."""
         path, subject = self.folder / f"{file_stem(thing.name)}.obj", f'object "{thing.name}"'
         with self._recording(subject, path), mesh.evaluated_mesh(thing) as evaluated:
-            slots, placement = mesh.used_materials(thing, evaluated), mesh.placement(thing, evaluated)
-            stems = {material: self.material(material, placement).stem for material in dict.fromkeys(slots.values())}
+            slots = mesh.used_materials(thing, evaluated)
+            materials = list(dict.fromkeys(slots.values()))
+            placement = replace(mesh.placement(thing, evaluated), maps=_maps_of(materials))
+            stems = {material: self.material(material, placement).stem for material in materials}
             mesh.write_obj(path, evaluated, {slot: stems[material] for slot, material in slots.items()})
-            layer = evaluated.uv_layers.active
-            if not layer:
+            if not evaluated.uv_layers.active:
                 self.warnings.append(f"{subject}: it has no UV map; unwrap it before baking")
-            elif not layer.active_render:
-                self.warnings.append(
-                    f'{subject}: textures read the selected UV map "{layer.name}", not the rendered one'
-                )
         return path
 
     def _graph(
@@ -88,6 +85,15 @@ class Exporter:
             self.errors.append(f"{subject}: the exporter did not expect its nodes ({error!r})")
         else:
             self.written.append(path)
+
+
+def _maps_of(materials: list[Material | None]) -> tuple[str, ...]:
+    """The maps that materials must agree on. One that fails here is reported when it is written."""
+    maps: dict[str, Value] = {}
+    for material in materials if len(materials) > 1 else ():
+        with suppress(Exception), _deep_recursion():
+            maps |= trees.material_outputs(Context(Images(), Placement()), material)
+    return tuple(maps)
 
 
 @contextmanager

@@ -101,10 +101,11 @@ POSITION = Input("vector", "position")
 GENERATED = Input("vector", "generated")
 UV = Input("vector", "uv")
 NORMAL = Input("vector", "normal", (0.0, 0.0, 1.0))
+TRUE_NORMAL = Input("vector", "true_normal", (0.0, 0.0, 1.0))
 TANGENT = Input("vector", "tangent", (1.0, 0.0, 0.0))
 VIEW = Input("vector", "view", (0.0, 0.0, 0.0))
 INDEX = Input("int", "sample_index")
-SURFACE_INPUTS = {port.name: port for port in (POSITION, GENERATED, UV, NORMAL, TANGENT, VIEW, INDEX)}
+SURFACE_INPUTS = {port.name: port for port in (POSITION, GENERATED, UV, NORMAL, TRUE_NORMAL, TANGENT, VIEW, INDEX)}
 
 
 def loops_of(values: Iterable[Value]) -> frozenset[Loop]:

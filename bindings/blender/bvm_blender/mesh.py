@@ -16,9 +16,13 @@ from . import build
 from .context import Placement
 from .errors import ExportError
 from .files import replacing
-from .graph import GENERATED, Constant, Value
+from .graph import GENERATED, NORMAL, TRUE_NORMAL, Constant, Value
 
 _ROWS_PER_WRITE = 1 << 16
+_DEFORMING_MODIFIERS = """
+    ARMATURE CAST CLOTH CORRECTIVE_SMOOTH CURVE DISPLACE HOOK LAPLACIANDEFORM LAPLACIANSMOOTH LATTICE MESH_CACHE
+    MESH_DEFORM SHRINKWRAP SIMPLE_DEFORM SMOOTH SOFT_BODY SURFACE_DEFORM WARP WAVE
+"""
 
 
 @contextmanager
@@ -51,7 +55,15 @@ def used_materials(thing: Object, mesh: Mesh) -> dict[int, Material | None]:
 def placement(thing: Object, mesh: Mesh) -> Placement:
     """What the object's materials need to know of it."""
     layer = mesh.uv_layers.active
-    return Placement(thing.matrix_world.copy(), layer and layer.name, _generated(thing, mesh))
+    return Placement(
+        to_world=thing.matrix_world.copy(),
+        uv_map=layer and layer.name,
+        is_uv_map_rendered=not layer or layer.active_render,
+        generated=_generated(thing, mesh),
+        deformer=_deformer(thing),
+        normal=TRUE_NORMAL if _has_creased_flat_faces(mesh) else NORMAL,
+        true_normal=TRUE_NORMAL,
+    )
 
 
 def write_obj(path: Path, mesh: Mesh, material_names: dict[int, str]) -> None:
@@ -83,6 +95,23 @@ def _generated(thing: Object, mesh: Mesh) -> Value:
     if np.allclose([*(scale - 1), *offset], 0, atol=1e-6):
         return GENERATED
     return build.vector_math("multiply_add", GENERATED, *(Constant("vector", tuple(part)) for part in (scale, offset)))
+
+
+def _deformer(thing: Object) -> str | None:
+    """The first shape key or modifier that moves the vertices."""
+    keys = getattr(thing.data, "shape_keys", None)
+    moving = [key for key in keys.key_blocks[1:] if key.value and not key.mute] if keys else []
+    moving += [it for it in thing.modifiers if it.show_viewport and it.type in _DEFORMING_MODIFIERS.split()]
+    return moving[0].name if moving else None
+
+
+def _has_creased_flat_faces(mesh: Mesh) -> bool:
+    """Cycles shades each triangle of a flat mesh by its own normal, which is not its face's if that is bent."""
+    if mesh.normals_domain != "FACE" or mesh.has_custom_normals:
+        return False
+    faces = _column(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0]
+    of_faces = _column(mesh.polygon_normals, "vector", 3)[faces]
+    return not np.allclose(_column(mesh.loop_triangles, "normal", 3), of_faces, atol=1e-3)
 
 
 def _slots(mesh: Mesh) -> NDArray[Any]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from bpy.types import NodeSocket, NodeTreeInterfaceSocket
+from bpy.types import Node, NodeSocket, NodeTreeInterfaceSocket
 
 from . import curves, cycles, graph, repeat, scene, shaders, sockets
-from .graph import INDEX, NORMAL, ONE, POSITION, UV, Constant, Input, Json, Link, Parameter, Value
+from .graph import INDEX, NORMAL, ONE, POSITION, Constant, Input, Json, Link, Parameter, Value
 from .images import Use, is_srgb
 from .names import identifier, snake
 from .options import SUPPORTED, options
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .scope import Item, Scope
 
 MISSING_IMAGE = Constant("color", (1.0, 0.0, 1.0, 1.0))  # Cycles' magenta
+_HEIGHTS = {("BUMP", "Distance"), ("DISPLACEMENT", "Scale"), ("VECTOR_DISPLACEMENT", "Scale")}
 
 
 def translate(scope: Scope, output: NodeSocket) -> Item:
@@ -55,8 +56,9 @@ def _input(scope: Scope, socket: NodeSocket) -> Value:
         return scope.normal(socket, scope.context.displaced_normal if node.type == "BUMP" else NORMAL)
     item = scope.linked(socket)
     if socket.name == "Vector" and scope.is_shader and hasattr(node, "texture_mapping"):
-        unlinked = {"TEX_IMAGE": UV, "TEX_ENVIRONMENT": POSITION}.get(node.type, scope.context.placement.generated)
-        return cycles.mapped(scope.value(socket) if item else unlinked, node.texture_mapping)
+        return cycles.mapped(scope.value(socket) if item else _unlinked_vector(scope, node), node.texture_mapping)
+    if (node.type, socket.name) in _HEIGHTS and getattr(node, "space", "WORLD") == "WORLD":
+        return scope.context.placement.own_height(scope.value(socket))
     if not item and not scope.is_shader:
         if socket.name == "Vector" and node.bl_idname.startswith(("ShaderNodeTex", "GeometryNodeImageTexture")):
             return POSITION
@@ -66,6 +68,12 @@ def _input(scope: Scope, socket: NodeSocket) -> Value:
     if isinstance(item, Link | Input) and not (scope.is_shader and item.type == "color" and socket.type == "VALUE"):
         return item
     return scope.value(socket)
+
+
+def _unlinked_vector(scope: Scope, texture: Node) -> Value:
+    if texture.type == "TEX_ENVIRONMENT":
+        return POSITION
+    return scope.context.rendered_uv() if texture.type == "TEX_IMAGE" else scope.context.generated()
 
 
 def _slider(scope: Scope, output: NodeSocket) -> Value:

@@ -93,6 +93,15 @@ class Bake(Operator):
         name="Supersample", description="Samples along each side of a texel", default=1, min=1, max=8
     )
 
+    file_format: EnumProperty(
+        name="Format",
+        items=[
+            ("PNG", "PNG", "8 bits, from 0 to 1"),
+            ("PNG_16", "PNG, 16 bits", "For normals and heights without banding"),
+            ("EXR", "OpenEXR", "Keeps negative heights and strong emission"),
+        ],
+    )
+
     @classmethod
     def poll(cls, context: Context) -> bool:
         return bool(context.active_object and context.active_object.type == "MESH" and context.mode == "OBJECT")
@@ -115,7 +124,7 @@ class Bake(Operator):
     def _bake(self, context: Context, exporter: Exporter, mesh: Path) -> None:
         program = bpy.path.abspath(context.preferences.addons[__package__].preferences.program)
         name, folder = context.active_object.name, Path(bpy.path.abspath(self.directory))
-        settings = baking.Settings(program, self.size, self.margin, self.supersample)
+        settings = baking.Settings(program, self.size, self.margin, self.supersample, self.file_format)
         try:
             maps, warnings = baking.bake(settings, mesh, folder, file_stem(name))
         except subprocess.CalledProcessError as error:
@@ -124,7 +133,8 @@ class Bake(Operator):
             exporter.errors.append(f"{error} (the extension's preferences say where the bvm program is)")
         else:
             exporter.warnings += warnings
-            material = baking.material_from(f"{name} baked", maps)
+            layer = context.active_object.data.uv_layers.active
+            material = baking.material_from(f"{name} baked", maps, layer.name if layer else "")
             self.report({"INFO"}, f'Loaded {len(maps)} maps into the material "{material.name}"')
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import numpy as np
 from bpy.types import NodeSocket
 
 from . import build, sockets
@@ -64,9 +65,12 @@ def _texture_coordinate(scope: Scope, output: NodeSocket) -> Value:
             "transform_point", identifier(other.name, "object"), {}, {"vector": POSITION, "transform": transform}
         )
         return Link("vector", node, "vector")
-    surface = {"Generated": placement.generated, "Normal": NORMAL, "Object": POSITION, "UV": UV}
-    if output.name in surface:
-        return surface[output.name]
+    if output.name == "Generated":
+        return scope.context.generated()
+    if output.name == "UV":
+        return scope.context.rendered_uv()
+    if output.name in ("Normal", "Object"):
+        return placement.normal if output.name == "Normal" else POSITION
     name = snake(output.name)
     scope.warn(
         output.node, f'"{output.name}" needs a camera, so it reads the input "{name.replace("reflection", "view")}"'
@@ -75,16 +79,24 @@ def _texture_coordinate(scope: Scope, output: NodeSocket) -> Value:
 
 
 def _geometry(scope: Scope, output: NodeSocket) -> Value:
-    surface = {"Position": POSITION, "Normal": NORMAL, "True Normal": NORMAL}
+    placement = scope.context.placement
+    surface = {"Position": POSITION, "Normal": placement.normal, "True Normal": placement.true_normal}
     if output.name == "Tangent":
         return _along_surface(_around(scope, "Z"))
     if output.name == "Incoming":
         return build.towards_viewer()
-    return surface.get(output.name) or _by_socket(scope, output)
+    if output.name not in surface:
+        return _by_socket(scope, output)
+    transform = placement.to_world if output.name == "Position" else placement.to_world.to_3x3().normalized()
+    if not np.allclose(transform, np.identity(len(transform)), atol=1e-5):
+        scope.warn(output.node, f"\"{output.name}\" is in the object's space; apply the object's transform to bake")
+    return surface[output.name]
 
 
 def _uv_map(scope: Scope, output: NodeSocket) -> Value:
-    if output.node.uv_map not in ("", scope.context.placement.uv_map):
+    if not output.node.uv_map:
+        return scope.context.rendered_uv()
+    if output.node.uv_map != scope.context.placement.uv_map:
         scope.warn(output.node, f'a graph has one UV map, so "{output.node.uv_map}" reads the input "uv"')
     return UV
 
@@ -134,7 +146,7 @@ def _tangent(scope: Scope, output: NodeSocket) -> Value:
 
 
 def _around(scope: Scope, axis: str) -> Value:
-    x, y, z = build.components(build.vector_math("subtract", scope.context.placement.generated, build.number(0.5)))
+    x, y, z = build.components(build.vector_math("subtract", scope.context.generated(), build.number(0.5)))
     minus_y, minus_z = (build.math("multiply", part, build.number(-1.0)) for part in (y, z))
     return {
         "X": build.combine(ZERO, minus_z, y),

@@ -120,7 +120,7 @@ class Scope:
 
     def warn(self, node: Node, message: str) -> None:
         """Notes something about a node that the artist should know."""
-        self.context.warnings[self._located(node, message)] = None
+        self.context.warn(self._located(node, message))
 
     def error(self, node: Node, message: str) -> ExportError:
         """An error that names a node."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from . import build
-from .graph import BLACK, NORMAL, ONE, ZERO, Constant, Link, Node, Value
+from .context import Placement
+from .graph import BLACK, ONE, ZERO, Constant, Link, Node, Value
 
 _UNLIT: dict[str, Value] = {"base_color": BLACK, "metallic": ZERO, "roughness": ONE}
 
@@ -39,18 +40,19 @@ class Surface:
         alpha, emission = build.add(self.alpha, other.alpha), build.add(self.emission, other.emission)
         return Surface(weight, means, self._wanted(other), alpha, emission)
 
-    def maps(self) -> dict[str, Value]:
+    def maps(self, placement: Placement) -> dict[str, Value]:
         """The graph's outputs."""
         maps = {name: self.means.get(name, unlit) for name, unlit in _UNLIT.items()}
-        if (normal := self.means.get("normal", NORMAL)) != NORMAL:
+        if (normal := self.means.get("normal", placement.normal)) != placement.normal:
             maps["normal"] = build.vector_math("normalize", normal)
         if (alpha := build.saturate(self.alpha)) != ONE:
             maps["alpha"] = alpha
         if not build.is_zero(self.emission):
             maps["emission"] = self.emission
-        if normal != NORMAL and (height := _bump_height(normal, {})):
+        if height := _bump_height(normal, {}):
             maps["height"] = height[0]
-        return maps | {name: self.means[name] for name in self.wanted if name in self.means}
+        further = [name for name in (*self.wanted, *placement.maps) if name in self.means and name not in maps]
+        return maps | {name: self.means[name] for name in further}
 
     def _wanted(self, other: Surface) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.wanted + other.wanted))

@@ -21,7 +21,7 @@ def material_outputs(context: Context, material: Material | None) -> dict[str, V
         return _plain_maps((0.8, 0.8, 0.8), 0.0, 0.5)
     end = material.node_tree and material.node_tree.get_output_node("CYCLES")
     if not end:
-        context.warnings["it has no Material Output node, so the maps hold its viewport colour"] = None
+        context.warn("it has no Material Output node, so the maps hold its viewport colour")
         return _plain_maps(material.diffuse_color[:3], material.metallic, material.roughness)
     scope = Scope(context, material.node_tree)
     displacement = {}
@@ -29,11 +29,11 @@ def material_outputs(context: Context, material: Material | None) -> dict[str, V
         height = build.vector_math("dot_product", scope.value(end.inputs["Displacement"]), NORMAL)
         displacement["height"] = height
         if material.displacement_method != "DISPLACEMENT":
-            inputs: dict[str, Value] = {"strength": ONE, "distance": ONE, "height": height, "normal": NORMAL}
-            context.displaced_normal = Link(
-                "vector", graph.Node("bump", "displaced", {"invert": False}, inputs), "normal"
-            )
-    return _surface(scope, end).maps() | displacement
+            normal = context.placement.normal
+            inputs: dict[str, Value] = {"strength": ONE, "distance": ONE, "height": height, "normal": normal}
+            bump = graph.Node("bump", "displaced", {"invert": False}, inputs)
+            context.displaced_normal = Link("vector", bump, "normal")
+    return _surface(scope, end).maps(context.placement) | displacement
 
 
 def group_outputs(context: Context, tree: NodeTree) -> dict[str, Value]:
@@ -50,7 +50,7 @@ def group_outputs(context: Context, tree: NodeTree) -> dict[str, Value]:
     scope = Scope(context, tree, arguments=argument)
     ends = list(end.inputs) if end else []
     shader = next((socket for socket in ends if socket.type == "SHADER"), None)
-    outputs = scope.surface(shader).maps() if shader else {}
+    outputs = scope.surface(shader).maps(context.placement) if shader else {}
     names = Namespace(outputs)
     for socket in ends:
         if socket.type in sockets.TYPES:

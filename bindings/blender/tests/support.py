@@ -105,22 +105,6 @@ def suzanne(material):
     return bpy.context.object
 
 
-def pixels(image):
-    """RGBA, top row first."""
-    return np.array(image.pixels[:]).reshape(image.size[1], image.size[0], 4)[::-1]
-
-
-def cycles_bake(thing, kind, size):
-    """One sample at the centre of each texel, and no margin."""
-    image = bpy.data.images.new("target", size, size, alpha=True, float_buffer=True, is_data=True)
-    for slot in thing.material_slots:
-        tree = slot.material.node_tree
-        tree.nodes.active = Tree(tree).add("TexImage", image=image, select=True)
-    bpy.context.scene.render.engine, bpy.context.scene.cycles.samples = "CYCLES", 1
-    bpy.ops.object.bake(type=kind, margin=0, use_clear=True)
-    return pixels(image)
-
-
 class BlenderTest(unittest.TestCase):
     def setUp(self):
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

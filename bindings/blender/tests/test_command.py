@@ -5,8 +5,9 @@ from pathlib import Path
 from unittest import mock
 
 import bpy
+from reference import pixels
 
-from .support import BVM, ROOT, BlenderTest, Group, Material, pixels, square
+from .support import BVM, ROOT, BlenderTest, Group, Material, square
 
 
 class Command(BlenderTest):
@@ -93,6 +94,28 @@ class Extension(BlenderTest):
         self.assertEqual(Path(roughness.filepath), self.exporter.folder / "square_roughness.png")
         self.assertEqual([image.colorspace_settings.name for image in (color, roughness)], ["sRGB", "Non-Color"])
         self.assert_close(pixels(roughness)[0, :, 0], [0.25, 0.75], 0.004)
+
+    def test_bake_reads_the_maps_by_the_uv_map_that_it_baked(self):
+        material = Material()
+        material.feed(material.shader, {"Normal": material.add("Bump", {"Height": material.uv()[0]})})
+        layers = square(material).data.uv_layers
+        layers.active = layers.new(name="lightmap")
+        self.preferences.program = shutil.which(BVM)
+        bpy.ops.object.bvm_bake(directory=str(self.exporter.folder), size=2)
+        normal_map = bpy.data.materials["square baked"].node_tree.nodes["Normal Map"]
+        texture = normal_map.inputs["Color"].links[0].from_node
+        self.assertEqual([normal_map.uv_map, texture.inputs[0].links[0].from_node.uv_map], ["lightmap"] * 2)
+
+    def test_a_material_baked_to_floats_is_like_its_source(self):
+        source = Material()
+        bump = source.add("Bump", {"Height": source.uv()[0], "Distance": 0.75})
+        source.feed(source.shader, {"Normal": bump, "Emission Color": (1, 0.5, 0, 1), "Emission Strength": 8})
+        thing = square(source)
+        self.preferences.program = shutil.which(BVM)
+        bpy.ops.object.bvm_bake(directory=str(self.folder / "maps"), size=2, file_format="EXR")
+        thing.active_material = bpy.data.materials["square baked"]
+        self.assert_close(self.bake(thing, "emission", 1)[0, 0], [8, 4, 0, 1])
+        self.assert_close(self.bake(thing, "normal", 1)[0, 0], [-0.6, 0, 0.8, 1], 1e-3)
 
     def test_bake_says_when_the_program_is_missing(self):
         square(Material())

@@ -2,8 +2,9 @@
 
 import bpy
 import numpy as np
+from reference import cycles_bake, degrees_between
 
-from .support import BlenderTest, Group, Material, cycles_bake, square, suzanne
+from .support import BlenderTest, Group, Material, square, suzanne
 
 
 class SameAsCycles(BlenderTest):
@@ -182,15 +183,49 @@ class OnSuzanne(BlenderTest):
         self.assertGreater(covered.mean(), 0.3)
         self.assertGreater((np.abs(got - wanted).max(axis=-1) < 0.01)[covered].mean(), 0.99)
 
+    def bumpy(self, kind="Bump", **properties):
+        material = Material(kind)
+        inputs = {"Height": material.add("TexNoise", {"Detail": 0}), "Distance" if kind == "Bump" else "Scale": 0.3}
+        relief = material.add(kind, inputs, **properties)
+        if kind == "Bump":
+            material.feed(material.shader, {"Normal": relief})
+        else:
+            material.feed(material.output, {"Displacement": relief})
+        return material
+
+    def assert_same_normals(self, thing):
+        bpy.context.view_layer.update()
+        got = self.bake(thing, "normal", 96)
+        self.assertGreater(np.degrees(np.arccos(got[got[..., 3] == 1, 2].clip(-1, 1))).mean(), 10)
+        self.assertLess(degrees_between(got, cycles_bake(thing, "NORMAL", 96)).mean(), 3)
+
     def test_normals_of_a_bump_and_of_a_displacement(self):
-        for kind, scale, target in (("Bump", "Distance", "Normal"), ("Displacement", "Scale", "Displacement")):
+        for kind in ("Bump", "Displacement"):
             with self.subTest(kind):
-                material = Material(kind)
-                relief = material.add(kind, {"Height": material.add("TexNoise", {"Detail": 0}), scale: 0.3})
-                material.feed(material.shader if kind == "Bump" else material.output, {target: relief})
+                self.assert_same_normals(suzanne(self.bumpy(kind)))
+
+    def test_flat_faces_that_are_not_planar(self):
+        for kind in ("Bump", "Displacement"):
+            with self.subTest(kind):
+                thing = suzanne(self.bumpy(kind))
+                thing.data.shade_flat()
+                self.assert_same_normals(thing)
+
+    def test_mirrored_uvs(self):
+        thing = suzanne(self.bumpy())
+        for uv in thing.data.uv_layers.active.uv:
+            uv.vector.x = 1 - uv.vector.x
+        self.assert_same_normals(thing)
+
+    def test_heights_are_measured_in_the_world(self):
+        for material in (self.bumpy(), self.bumpy("Displacement"), self.bumpy("Displacement", space="WORLD")):
+            with self.subTest(material.material.name):
                 thing = suzanne(material)
-                got, wanted = self.bake(thing, "normal", 128), cycles_bake(thing, "NORMAL", 128)
-                covered = got[..., 3] == 1
-                got, wanted = got[covered, :3], 2 * wanted[covered, :3] - 1
-                self.assertGreater(np.degrees(np.arccos(got[:, 2])).mean(), 10)
-                self.assertLess(np.degrees(np.arccos((got * wanted).sum(axis=-1).clip(-1, 1))).mean(), 3)
+                thing.scale = -1.5, 1.5, 1.5
+                self.assert_same_normals(thing)
+
+    def test_a_bump_on_a_stretched_cube(self):
+        bpy.ops.mesh.primitive_cube_add()
+        bpy.context.object.data.materials.append(self.bumpy().material)
+        bpy.context.object.scale = 0.5, 1, 2
+        self.assert_same_normals(bpy.context.object)
