@@ -1,6 +1,7 @@
 //! glTF 2.0 files, as text or binary.
 
 use std::path::Path;
+use std::{fs, io};
 
 use glam::{Mat3, Mat4, Vec3};
 use gltf::accessor::{DataType, Dimensions};
@@ -15,7 +16,7 @@ const MAX_ELEMENTS: usize = 1 << 28;
 /// From glTF's axes, which have y up, to Blender's.
 const Z_UP: Mat3 = Mat3::from_cols(Vec3::X, Vec3::Z, Vec3::NEG_Y);
 
-pub fn parse(bytes: &[u8], folder: Option<&Path>) -> Result<Parts, String> {
+pub fn parse(bytes: &[u8], folder: &Path) -> Result<Parts, String> {
     let (document, mut blob) = open(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?;
     let primitives = document.meshes().flat_map(|mesh| mesh.primitives());
     let accessors = primitives.flat_map(|primitive| [primitive.get(&Semantic::Positions), primitive.indices()]);
@@ -50,18 +51,22 @@ fn open(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), String> {
     Ok((Document::from_json(json).map_err(|error| error.to_string())?, blob))
 }
 
-fn load(buffer: &Buffer, folder: Option<&Path>, blob: &mut Option<Vec<u8>>) -> Result<buffer::Data, String> {
-    let mut name = format!("buffers[{}]", buffer.index());
-    if let buffer::Source::Uri(uri) = buffer.source()
-        && !uri.starts_with("data:")
-    {
-        name += &format!(" ({uri})");
-        // The gltf crate would panic on it.
-        urlencoding::decode(uri).map_err(|_| format!("{name}: its name is not UTF-8"))?;
-    }
-    let data = buffer::Data::from_source_and_blob(buffer.source(), folder, blob);
-    let data = data.map_err(|error| format!("{name}: {error}"))?;
+fn load(buffer: &Buffer, folder: &Path, blob: &mut Option<Vec<u8>>) -> Result<buffer::Data, String> {
+    let name = format!("buffers[{}]", buffer.index());
+    let data = match buffer.source() {
+        buffer::Source::Uri(uri) if !uri.starts_with("data:") => {
+            read_beside(folder, uri).map(buffer::Data).map_err(|error| format!("{name} ({uri}): {error}"))?
+        }
+        within => buffer::Data::from_source_and_blob(within, None, blob).map_err(|error| format!("{name}: {error}"))?,
+    };
     if data.len() < buffer.length() { Err(format!("{name} is shorter than its `byteLength`")) } else { Ok(data) }
+}
+
+/// Reads the file that a URI names. The gltf crate would panic on a bad name, and wait for ever on a pipe.
+fn read_beside(folder: &Path, uri: &str) -> io::Result<Vec<u8>> {
+    let name = urlencoding::decode(uri.strip_prefix("file://").unwrap_or(uri));
+    let path = folder.join(&*name.map_err(|_| io::Error::other("its name is not UTF-8"))?);
+    if path.metadata()?.is_file() { fs::read(path) } else { Err(io::Error::other("it is not an ordinary file")) }
 }
 
 /// Where the scene has each mesh, if it has it, as seen from the innermost node that holds them all.

@@ -56,7 +56,7 @@ impl Mesh {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let parts = match extension.to_str() {
             Some("obj") => read().and_then(|bytes| obj::parse(&bytes)),
-            Some("gltf" | "glb") => read().and_then(|bytes| gltf::parse(&bytes, path.parent())),
+            Some("gltf" | "glb") => read().and_then(|bytes| gltf::parse(&bytes, path.parent().unwrap_or(path))),
             _ => Err("a mesh must be a .obj, .gltf or .glb file".into()),
         };
         let Parts { vertices, triangles, materials, .. } = parts.map_err(refuse)?;

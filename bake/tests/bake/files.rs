@@ -155,7 +155,9 @@ fn bad_gltf_files_are_refused_with_the_cause() {
     assert_refused("a.glb", b"glTF\x02\0\0\0\x01\0\0\0", "impossible length");
     assert_refused("a.glb", glb(r#""count": 4"#, r#""count": 400000000"#), "past the limit");
     assert_refused("a.glb", glb_scene("[0]", r#"{"mesh": 0, "children": [0]}"#), "nodes[0] is in the scene more");
-    for (uri, reason) in [("gone.bin", "buffers[0] (gone.bin): "), ("%e4.bin", "not UTF-8")] {
+    for (uri, reason) in
+        [("gone.bin", "buffers[0] (gone.bin): "), ("%e4.bin", "not UTF-8"), (".", "not an ordinary file")]
+    {
         assert_refused("a.glb", glb(r#""buffers": [{"#, &format!(r#""buffers": [{{"uri": "{uri}", "#)), reason);
     }
     assert_refused("a.gltf", "{\n\"asset\": }", "line 2");
