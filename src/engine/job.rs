@@ -1,6 +1,7 @@
 //! One call, and what is done for each of its tiles.
 
 use bvm_vm::{Bindings, Cancelled, Column};
+use bytemuck::Zeroable;
 
 use super::tiles::Tile;
 use super::worker::Pace;
@@ -37,9 +38,9 @@ impl Job<'_> {
                 unsafe { input.gather(&tile, &mut worker.workspace.inputs) };
             }
             worker.run(self, kernel, tile.len(), pace)?;
-            for output in self.outputs {
+            for (position, output) in self.outputs.iter().enumerate() {
                 if output.is_rgba {
-                    self.write_pixels(output, &tile, pass, passes, worker);
+                    self.write_pixels(position, &tile, pass, passes, worker);
                 } else {
                     // SAFETY: as above.
                     unsafe { output.scatter(&tile, &worker.workspace.outputs) };
@@ -63,17 +64,18 @@ impl Job<'_> {
         }
     }
 
+    /// Adds one pass to the pixels of the output at `position`, and stores them after the last.
     #[allow(unsafe_code)]
-    fn write_pixels(&self, output: &Strided, tile: &Tile, pass: usize, passes: usize, worker: &mut Worker) {
-        let discarded = self.program.interface().discarded_slot;
-        let channels = pixels::channels(output, &worker.workspace.outputs, discarded, &mut worker.spare);
-        let divisor = if pass + 1 == passes { passes as f32 } else { 1.0 };
-        // SAFETY: the job's memory holds the tile, tiles do not overlap, and pixels are four adjacent words.
-        unsafe {
-            match pass {
-                0 => output.scatter_packed(tile, channels, |_, sample| sample),
-                _ => output.scatter_packed(tile, channels, |sum, sample| pixels::accumulate(sum, sample, divisor)),
-            }
+    fn write_pixels(&self, position: usize, tile: &Tile, pass: usize, passes: usize, worker: &mut Worker) {
+        let (output, discarded) = (&self.outputs[position], self.program.interface().discarded_slot);
+        let mut channels = pixels::channels(output, &worker.workspace.outputs, discarded, &mut worker.spare);
+        if passes > 1 {
+            worker.sums.resize(self.outputs.len(), Zeroable::zeroed());
+            channels = pixels::accumulate(&mut worker.sums[position], channels, pass, passes);
+        }
+        if pass + 1 == passes {
+            // SAFETY: the job's memory holds the tile, tiles do not overlap, and pixels are four adjacent words.
+            unsafe { output.scatter_packed(tile, channels) };
         }
     }
 }

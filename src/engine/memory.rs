@@ -112,24 +112,19 @@ impl Strided {
         // SAFETY: every arm writes only the tile's samples, which the caller vouches for.
         unsafe {
             match (self.packed_width(tile), columns) {
-                (Some(_), [x, y]) => self.scatter_packed(tile, [x, y], |_, new| new),
-                (Some(_), [x, y, z]) => self.scatter_packed(tile, [x, y, z], |_, new| new),
-                (Some(_), [x, y, z, w]) => self.scatter_packed(tile, [x, y, z, w], |_, new| new),
+                (Some(_), [x, y]) => self.scatter_packed(tile, [x, y]),
+                (Some(_), [x, y, z]) => self.scatter_packed(tile, [x, y, z]),
+                (Some(_), [x, y, z, w]) => self.scatter_packed(tile, [x, y, z, w]),
                 _ => self.scatter_strided(tile, columns),
             }
         }
     }
 
-    /// Interleaves `columns`, and stores what `combine` makes of each old word and its new one.
+    /// Interleaves `columns` into the tile's samples.
     ///
     /// # Safety
     /// As for [`Strided::scatter`], and the samples must be `WIDTH` adjacent words each, with no gaps.
-    pub unsafe fn scatter_packed<const WIDTH: usize>(
-        &self,
-        tile: &Tile,
-        columns: [&Column; WIDTH],
-        combine: impl Fn(u32, u32) -> u32 + Copy,
-    ) {
+    pub unsafe fn scatter_packed<const WIDTH: usize>(&self, tile: &Tile, columns: [&Column; WIDTH]) {
         // Copies, which the compiler knows that no store changes.
         let (this, tile) = (*self, *tile);
         vectorised(
@@ -140,7 +135,7 @@ impl Strided {
                     |run| {
                         // SAFETY: a run's samples are the tile's, and packed samples are adjacent.
                         let samples = unsafe { slice::from_raw_parts_mut(this.address(run.sample, 0).cast(), run.len) };
-                        vectors.interleave(columns.map(|column| &column.0[run.lane..][..run.len]), samples, combine);
+                        vectors.interleave(columns.map(|column| &column.0[run.lane..][..run.len]), samples);
                     },
                 );
             },

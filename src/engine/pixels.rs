@@ -49,9 +49,23 @@ pub(super) fn to_float(scalar: Scalar, word: u32) -> f32 {
     }
 }
 
-/// Adds one more sample to a pixel's channel, and divides the sum.
-#[inline(always)]
-pub(super) fn accumulate(sum: u32, sample: u32, divisor: f32) -> u32 {
-    let result = (f32::from_bits(sum) + f32::from_bits(sample)) / divisor;
-    if result.is_nan() { CANONICAL_NAN } else { result.to_bits() }
+/// Adds one pass of supersampling to `sums`. After the last, they are the means.
+pub(super) fn accumulate<'a>(
+    sums: &'a mut [Column; 4],
+    channels: [&Column; 4],
+    pass: usize,
+    passes: usize,
+) -> [&'a Column; 4] {
+    let divisor = if pass + 1 == passes { passes as f32 } else { 1.0 };
+    for (Column(sums), Column(samples)) in sums.iter_mut().zip(channels) {
+        if pass == 0 {
+            *sums = *samples;
+            continue;
+        }
+        for (sum, &sample) in sums.iter_mut().zip(samples) {
+            let result = (f32::from_bits(*sum) + f32::from_bits(sample)) / divisor;
+            *sum = if result.is_nan() { CANONICAL_NAN } else { result.to_bits() };
+        }
+    }
+    sums.each_ref()
 }

@@ -3,7 +3,7 @@
 use bvm_vm::TILE;
 
 /// The side of a block of a picture. Samples that run together then lie together, and tend to branch alike.
-const BLOCK: usize = 8;
+pub(super) const BLOCK: usize = 8;
 const BLOCKS_PER_TILE: usize = TILE / (BLOCK * BLOCK);
 
 /// Equal blocks of samples, side by side. Lanes go along a block's rows, then down it, then on to the next block.

@@ -2,10 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use std::array;
-
-/// The length of a row of a picture's block.
-const ROW: usize = 8;
+#[cfg(target_arch = "x86_64")]
+use super::tiles::BLOCK;
 
 /// What the code inside [`vectorised`] is compiled for.
 #[derive(Clone, Copy)]
@@ -39,57 +37,40 @@ pub(super) fn deinterleave<const WIDTH: usize>(samples: &[[u32; WIDTH]], mut col
 }
 
 impl Vectors {
-    /// Replaces each word of `samples` by what `combine` makes of it and its lane of `columns`.
+    /// Gives each sample its lane of `columns`.
     #[inline(always)]
-    pub fn interleave<const WIDTH: usize>(
-        self,
-        columns: [&[u32]; WIDTH],
-        samples: &mut [[u32; WIDTH]],
-        combine: impl Fn(u32, u32) -> u32,
-    ) {
-        // The compiler vectorises a long loop, but unrolls a short one, and then cannot rule out aliasing.
-        if samples.len() == ROW {
-            let row = self.transpose(columns.map(|column| array::from_fn(|lane| column[lane])));
-            let words = samples.as_flattened_mut().iter_mut().zip(row.as_flattened());
-            words.for_each(|(word, &new)| *word = combine(*word, new));
-        } else {
-            for (lane, sample) in samples.iter_mut().enumerate() {
-                *sample = array::from_fn(|component| combine(sample[component], columns[component][lane]));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn transpose<const WIDTH: usize>(self, columns: [[u32; ROW]; WIDTH]) -> [[u32; WIDTH]; ROW] {
+    pub fn interleave<const WIDTH: usize>(self, columns: [&[u32]; WIDTH], samples: &mut [[u32; WIDTH]]) {
         #[cfg(target_arch = "x86_64")]
         if self.has_avx2
             && let &[red, green, blue, alpha] = columns.as_slice()
+            && let Ok(pixels) = samples.as_flattened_mut().try_into()
         {
             // SAFETY: `vectorised` has found AVX2.
-            let pixels = unsafe { transpose_pixels([red, green, blue, alpha]) };
-            return array::from_fn(|lane| array::from_fn(|channel| pixels[lane][channel]));
+            return unsafe { transpose_pixels([red, green, blue, alpha], pixels) };
         }
-        array::from_fn(|lane| columns.map(|column| column[lane]))
+        for (lane, sample) in samples.iter_mut().enumerate() {
+            *sample = columns.map(|column| column[lane]);
+        }
     }
 }
 
-/// Every pixel of every picture passes through here, and this is twice as fast as what the compiler finds.
+/// Every pixel of every picture passes through here, and this is several times as fast as what the compiler finds.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 #[inline]
-fn transpose_pixels(channels: [[u32; ROW]; 4]) -> [[u32; 4]; ROW] {
+fn transpose_pixels(channels: [&[u32]; 4], pixels: &mut [u32; 4 * BLOCK]) {
     use std::arch::x86_64::*;
 
-    let [red, green, blue, alpha]: [__m256i; 4] = bytemuck::cast(channels);
+    let [red, green, blue, alpha] = channels.map(|channel| bytemuck::pod_read_unaligned(bytemuck::cast_slice(channel)));
     let (low_rg, high_rg) = (_mm256_unpacklo_epi32(red, green), _mm256_unpackhi_epi32(red, green));
     let (low_ba, high_ba) = (_mm256_unpacklo_epi32(blue, alpha), _mm256_unpackhi_epi32(blue, alpha));
     // Each of these holds pixel `n` in its low half and pixel `n + 4` in its high half.
     let (pair0, pair1) = (_mm256_unpacklo_epi64(low_rg, low_ba), _mm256_unpackhi_epi64(low_rg, low_ba));
     let (pair2, pair3) = (_mm256_unpacklo_epi64(high_rg, high_ba), _mm256_unpackhi_epi64(high_rg, high_ba));
-    bytemuck::cast([
+    *pixels = bytemuck::cast([
         _mm256_permute2x128_si256::<0x20>(pair0, pair1),
         _mm256_permute2x128_si256::<0x20>(pair2, pair3),
         _mm256_permute2x128_si256::<0x31>(pair0, pair1),
         _mm256_permute2x128_si256::<0x31>(pair2, pair3),
-    ])
+    ]);
 }

@@ -15,6 +15,8 @@ pub(crate) struct Worker {
     pub(super) workspace: Workspace,
     /// Room to convert pixels in.
     pub(super) spare: Vec<Column>,
+    /// For each output, the sums of its pixels' samples so far.
+    pub(super) sums: Vec<[Column; 4]>,
     /// The least and greatest value of each output so far, or nothing if the call does not want them.
     pub ranges: Vec<[f32; 2]>,
     /// The kernel that the scratch memory is prepared for.
@@ -41,7 +43,8 @@ impl Worker {
         let columns = |count| vec![Column::zeroed(); count];
         let (inputs, outputs) = (columns(interface.inputs.defaults.len()), columns(interface.outputs.defaults.len()));
         let workspace = Workspace { inputs, outputs, scratch: Vec::new() };
-        Worker { workspace, spare: Vec::new(), ranges: Vec::new(), prepared: None, held_lanes: 0, last_tile: None }
+        let (spare, sums, ranges) = Default::default();
+        Worker { workspace, spare, sums, ranges, prepared: None, held_lanes: 0, last_tile: None }
     }
 
     /// Drops what was worked out from the parameters, textures and constant inputs.
