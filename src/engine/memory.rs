@@ -7,7 +7,7 @@ use std::slice;
 use bvm_vm::{Column, Scalar};
 
 use super::tiles::Tile;
-use super::vectors::{deinterleave, vectorised};
+use super::vectors::{deinterleave, stream, vectorised};
 
 /// Below this many samples, setting up a vector loop costs more than it saves.
 const SHORT: usize = 8;
@@ -45,6 +45,12 @@ impl Strided {
         (is_packed && tile.len() >= SHORT).then_some(self.slots)
     }
 
+    /// Whether each component of the tile is a whole column of adjacent words.
+    #[inline(always)]
+    fn is_streamed(&self, tile: &Tile) -> bool {
+        self.sample_stride == 1 && tile.is_full_run()
+    }
+
     /// Copies the tile's samples into their slots.
     ///
     /// # Safety
@@ -55,6 +61,12 @@ impl Strided {
         // SAFETY: every arm reads only the tile's samples, which the caller vouches for.
         unsafe {
             match self.packed_width(tile) {
+                _ if self.is_streamed(tile) => {
+                    for (component, Column(words)) in columns.iter_mut().enumerate() {
+                        let source = self.address(tile.first_sample(), component);
+                        stream(&*source.cast(), words, source);
+                    }
+                }
                 Some(2) => self.gather_packed::<2>(tile, columns),
                 Some(3) => self.gather_packed::<3>(tile, columns),
                 Some(4) => self.gather_packed::<4>(tile, columns),
@@ -112,6 +124,12 @@ impl Strided {
         // SAFETY: every arm writes only the tile's samples, which the caller vouches for.
         unsafe {
             match (self.packed_width(tile), columns) {
+                _ if self.is_streamed(tile) => {
+                    for (component, Column(words)) in columns.iter().enumerate() {
+                        let target = self.address(tile.first_sample(), component);
+                        stream(words, &mut *target.cast(), target);
+                    }
+                }
                 (Some(_), [x, y]) => self.scatter_packed(tile, [x, y]),
                 (Some(_), [x, y, z]) => self.scatter_packed(tile, [x, y, z]),
                 (Some(_), [x, y, z, w]) => self.scatter_packed(tile, [x, y, z, w]),

@@ -35,6 +35,18 @@ impl Tile {
         self.block_width * self.rows * self.blocks
     }
 
+    /// The place of its first lane in the caller's memory.
+    #[inline(always)]
+    pub fn first_sample(&self) -> usize {
+        self.y * self.pitch + self.x
+    }
+
+    /// Whether it is one [`Run`] of every lane.
+    #[inline(always)]
+    pub fn is_full_run(&self) -> bool {
+        self.block_width == TILE
+    }
+
     /// Whether each lane has the row that it has in `other`.
     pub fn is_level_with(&self, other: &Tile) -> bool {
         *self == Tile { x: self.x, ..*other }

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use bvm_vm::TILE;
+
 #[cfg(target_arch = "x86_64")]
 use super::tiles::BLOCK;
 
@@ -25,6 +27,36 @@ pub(super) fn vectorised(work: impl FnOnce(Vectors)) {
         return unsafe { with_avx2(work) };
     }
     work(Vectors { has_avx2: false });
+}
+
+/// Copies a column line by line, and asks for what lies a few tiles on from `place`, the side that is the caller's.
+///
+/// glibc's `memcpy` jumps about in a block of this size. That defeats the CPU's own prefetching, and makes a cheap
+/// program on large arrays three times as slow.
+#[inline(always)]
+pub(super) fn stream(from: &[u32; TILE], to: &mut [u32; TILE], place: *const u32) {
+    const LINE: usize = 16;
+    const AHEAD: usize = 4 * TILE;
+    vectorised(
+        #[inline(always)]
+        |_| {
+            for (line, (to, from)) in to.as_chunks_mut::<LINE>().0.iter_mut().zip(from.as_chunks().0).enumerate() {
+                prefetch(place.wrapping_add(AHEAD + line * LINE));
+                *to = *from;
+            }
+        },
+    );
+}
+
+/// Starts to load a line into the second-level cache. Loading it into the first was measured to be slower.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn prefetch(address: *const u32) {
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
 }
 
 #[inline(always)]
