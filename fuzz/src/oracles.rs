@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bvm::{Input, Output, Program};
-use bvm_vm::{Port, Scalar, Verified, parse, verify};
+use bvm_vm::{Port, Verified, parse, verify};
 
 use crate::compare::{first_difference, mismatch};
 use crate::contender::Data;
@@ -95,7 +95,7 @@ fn reversed_call(module: &Verified, round: Round, data: &Data) -> bvm::Result<Ve
     let mut call = Program::from_module(module.clone()).call(&names(&module.inputs), &names(&module.outputs))?;
     call.set_timeout(Some(round.samples.patience.saturating_mul(20)));
     for port in &module.parameters {
-        let numbers: Vec<f64> = round.parameter(port).into_iter().map(|word| number(port.scalar, word)).collect();
+        let numbers: Vec<f64> = round.parameter(port).into_iter().map(|word| port.scalar.number(word)).collect();
         call.set(&port.name, numbers)?;
     }
 
@@ -124,12 +124,4 @@ fn reversed_call(module: &Verified, round: Round, data: &Data) -> bvm::Result<Ve
 
 fn names(ports: &[Port]) -> Vec<&str> {
     ports.iter().map(|port| port.name.as_str()).collect()
-}
-
-fn number(scalar: Scalar, word: u32) -> f64 {
-    match scalar {
-        Scalar::Float => f32::from_bits(word).into(),
-        Scalar::Int => word.cast_signed().into(),
-        Scalar::Uint | Scalar::Bool => word.into(),
-    }
 }
