@@ -46,8 +46,11 @@ fn open(bytes: &[u8]) -> Result<(Document, Option<Vec<u8>>), String> {
     if let Some(index) = attributes.map(|index| index.value()).find(|&index| index >= json.accessors.len()) {
         return Err(format!("accessors[{index}] does not exist"));
     }
-    // How the file's own materials look does not matter here.
-    json.extensions_required.retain(|name| !name.contains("_materials_") && !name.contains("_texture_"));
+    // How the file's own scene looks does not matter here.
+    let is_about_looks = |name: &String| ["_materials_", "_texture_", "_lights_"].iter().any(|it| name.contains(it));
+    if let Some(name) = json.extensions_required.drain(..).find(|name| !is_about_looks(name)) {
+        return Err(format!("it needs the extension {name}; export the mesh without that"));
+    }
     Ok((Document::from_json(json).map_err(|error| error.to_string())?, blob))
 }
 

@@ -55,7 +55,7 @@ impl Mesh {
         let read = || std::fs::read(path).map_err(|error| error.to_string());
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let parts = match extension.to_str() {
-            Some("obj") => read().and_then(|bytes| obj::parse(&bytes)),
+            Some("obj") => read().and_then(obj::parse),
             Some("gltf" | "glb") => read().and_then(|bytes| gltf::parse(&bytes, path.parent().unwrap_or(path))),
             _ => Err("a mesh must be a .obj, .gltf or .glb file".into()),
         };

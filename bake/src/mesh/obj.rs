@@ -11,8 +11,9 @@ use super::parts::{Parts, vertices};
 /// The line that makes tobj start another model.
 const NEW_MODEL: &str = "g";
 
-pub fn parse(bytes: &[u8]) -> Result<Parts, String> {
-    let (geometry, sections) = outline(&encoding_rs::UTF_8.decode(bytes).0);
+pub fn parse(bytes: Vec<u8>) -> Result<Parts, String> {
+    let (geometry, sections) = outline(&encoding_rs::UTF_8.decode(&bytes).0);
+    drop(bytes);
     let options = tobj::LoadOptions { single_index: true, ignore_points: true, ignore_lines: true, triangulate: false };
     let mut unread = geometry.as_bytes();
     let (models, _) = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()))
@@ -24,8 +25,8 @@ pub fn parse(bytes: &[u8]) -> Result<Parts, String> {
         let vertices = vertices(mesh.positions.as_chunks().0, mesh.normals.as_chunks().0, mesh.texcoords.as_chunks().0);
         let faces = triangles(&mesh, &vertices);
         parts.add(section.material.as_deref(), vertices, &faces)?;
-        smoothing_groups
-            .resize(parts.vertices.len(), if mesh.normals.is_empty() { section.smoothing_group } else { 0 });
+        let group = if mesh.normals.is_empty() { section.smoothing_group } else { 0 };
+        smoothing_groups.resize(parts.vertices.len(), group);
     }
     smooth(&mut parts, &smoothing_groups);
     Ok(parts)
@@ -41,48 +42,63 @@ struct Section {
     has: [bool; 2],
 }
 
+impl Section {
+    /// Takes in a statement.
+    fn follow(&mut self, keyword: &str, rest: &str) {
+        let first_word = || words(rest).next().unwrap_or_default();
+        match keyword {
+            "usemtl" => self.material = Some(rest.trim().to_owned()).filter(|name| !name.is_empty()),
+            "s" => self.smoothing_group = first_word().parse().unwrap_or((first_word() == "on").into()),
+            "f" => {
+                let mut indices = first_word().split('/').skip(1).map(|index| !index.is_empty());
+                self.has = [indices.next(), indices.next()].map(Option::unwrap_or_default);
+            }
+            _ => {}
+        }
+    }
+}
+
 /// The file's vertices and faces as tobj takes them, line for line, with a model for each of the sections.
 ///
 /// tobj knows a material only from a library, and no smoothing groups. It takes a polyline for a face, and refuses
 /// comments after a statement, continued lines and some vertex colours.
 fn outline(text: &str) -> (String, Vec<Section>) {
-    let (mut geometry, mut sections, mut current) = (String::with_capacity(text.len()), Vec::new(), Section::default());
     let text = if text.contains('\n') { Cow::from(text) } else { text.replace('\r', "\n").into() };
+    let (mut geometry, mut sections, mut current) = (String::with_capacity(text.len()), Vec::new(), Section::default());
+    for (statement, lines) in statements(&text) {
+        let (keyword, rest) = statement.split_once([' ', '\t']).unwrap_or((&statement, ""));
+        current.follow(keyword, rest);
+        if keyword == "f" && sections.last() != Some(&current) {
+            sections.push(current.clone());
+            geometry.extend([NEW_MODEL, "\n"]);
+        }
+        if matches!(keyword, "v" | "vt" | "vn" | "f") {
+            let numbers = words(rest).take(if keyword == "f" { usize::MAX } else { 3 });
+            geometry.push_str(keyword);
+            geometry.extend(numbers.flat_map(|word| [" ", word]));
+        }
+        geometry.extend(std::iter::repeat_n('\n', lines));
+    }
+    (geometry, sections)
+}
+
+/// Each statement, and the number of lines that backslashes continue it over.
+fn statements(text: &str) -> impl Iterator<Item = (Cow<'_, str>, usize)> {
     let mut lines = text.lines().map(str::trim_ascii);
-    while let Some(line) = lines.next() {
-        let (mut statement, mut line_count) = (Cow::from(line), 1);
+    std::iter::from_fn(move || {
+        let (mut statement, mut count) = (Cow::from(lines.next()?), 1);
         while statement.ends_with('\\') && !statement.starts_with('#') {
             statement.to_mut().pop();
             statement.to_mut().extend([" ", lines.next().unwrap_or_default()]);
-            line_count += 1;
+            count += 1;
         }
-        let (keyword, rest) = statement.split_once([' ', '\t']).unwrap_or((&statement, ""));
-        let mut words = rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'));
-        let mut kept = 0;
-        match keyword {
-            "v" | "vt" | "vn" => kept = 3,
-            "f" => {
-                let mut indices = words.clone().next().unwrap_or_default().split('/').skip(1);
-                current.has = [(); 2].map(|()| indices.next().is_some_and(|index| !index.is_empty()));
-                if sections.last() != Some(&current) {
-                    sections.push(current.clone());
-                    geometry.extend([NEW_MODEL, "\n"]);
-                }
-                kept = usize::MAX;
-            }
-            "usemtl" => current.material = Some(rest.trim().to_owned()).filter(|name| !name.is_empty()),
-            "s" => {
-                current.smoothing_group = words.next().map_or(0, |word| word.parse().unwrap_or((word == "on").into()))
-            }
-            _ => {}
-        }
-        if kept > 0 {
-            geometry += keyword;
-            geometry.extend(words.take(kept).flat_map(|word| [" ", word]));
-        }
-        geometry.extend(std::iter::repeat_n('\n', line_count));
-    }
-    (geometry, sections)
+        Some((statement, count))
+    })
+}
+
+/// The words before any comment.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
 }
 
 /// tobj's error, with its place. `read` is what it had read of the [`outline`].

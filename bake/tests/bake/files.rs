@@ -146,6 +146,13 @@ fn gltf_meshes_are_placed_within_the_node_that_holds_them_all() {
 }
 
 #[test]
+fn gltf_may_require_only_extensions_that_leave_the_mesh_alone() {
+    let requiring = |name: &str| glb(r#""buffers""#, &format!(r#""extensionsRequired": ["{name}"], "buffers""#));
+    assert_eq!(load("a.glb", requiring("KHR_lights_punctual")).unwrap().materials(), ["wood"]);
+    assert_refused("a.glb", requiring("KHR_draco_mesh_compression"), "needs the extension KHR_draco");
+}
+
+#[test]
 fn bad_gltf_files_are_refused_with_the_cause() {
     assert_refused("a.glb", glb(r#", "TEXCOORD_0": 1"#, ""), "has no UVs");
     assert_refused("a.glb", glb(r#""POSITION": 0"#, r#""POSITION": 7"#), "accessors[7] does not exist");

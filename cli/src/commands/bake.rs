@@ -1,7 +1,7 @@
 //! `bvm bake`.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bvm::{Dialect, Frame, Options, Outputs, Port, Program, Rect};
@@ -111,13 +111,10 @@ impl Bake {
         settings: &Settings,
     ) -> Result<(Vec<Runner>, Plan)> {
         let options = Options { optimize: false, ..self.compiler.options()? };
-        let outline = |graph: &PathBuf, outputs| Program::load_with(&[graph], &Options { outputs, ..options.clone() });
-        let programs = graphs.iter().map(|graph| outline(graph, Outputs::All)).collect::<Result<Vec<_>, _>>()?;
-        let named = if let Outputs::Named(names) = wanted { &names[..] } else { &[] };
+        let programs = graphs.iter().map(|graph| Program::load_with(&[graph], &options));
+        let programs = programs.collect::<Result<Vec<_>, _>>()?;
         let offer = |(graph, program): (&PathBuf, &Program)| {
-            let sockets = named.iter().filter(|name| name.contains('.'));
-            let tapped = sockets.flat_map(|socket| outline(graph, Outputs::Named(vec![socket.clone()])));
-            program.outputs().iter().cloned().chain(tapped.flat_map(|program| program.outputs().to_vec())).collect()
+            [program.outputs(), &sockets_among(wanted, graph, &options)].concat()
         };
         let offers: Vec<Vec<Port>> = graphs.iter().zip(&programs).map(offer).collect();
         let mut seen = HashSet::new();
@@ -149,6 +146,16 @@ impl Bake {
             }
         })
     }
+}
+
+/// The `node.socket` outputs among the wanted ones that a graph has. Only compiling one tells.
+fn sockets_among(wanted: &Outputs, graph: &Path, options: &Options) -> Vec<Port> {
+    let Outputs::Named(names) = wanted else { return Vec::new() };
+    let tap = |name: &String| {
+        let options = Options { outputs: Outputs::Named(vec![name.clone()]), ..options.clone() };
+        Program::load_with(&[graph], &options).ok()?.outputs().first().cloned()
+    };
+    names.iter().filter(|name| name.contains('.')).filter_map(tap).collect()
 }
 
 /// The plan's outputs that are among `ports`.

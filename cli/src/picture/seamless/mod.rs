@@ -58,11 +58,12 @@ impl Seams {
     pub fn sources(&self, frame: Frame, [x, y]: [u32; 2]) -> Vec<Frame> {
         let [x, y] = [(x + self.origin[0]) % frame.width, (y + self.origin[1]) % frame.height];
         let frame = frame.with_window(Rect { x, y, width: 1, height: 1 });
-        let sides =
-            |share: f32| [(0, share > 0.0), (1, share < 1.0)].into_iter().filter_map(|(it, has)| has.then_some(it));
-        let across =
-            |up| sides(self.left.share(left_line(&frame, y, up), x)).map(move |right| shifted(frame, [right, up]));
-        sides(self.bottom.share(x, frame.height - 1 - y)).flat_map(across).collect()
+        let mut sources = Vec::new();
+        for up in shifts(self.bottom.share(x, frame.height - 1 - y)) {
+            let share = self.left.share(left_line(&frame, y, up), x);
+            sources.extend(shifts(share).map(|right| shifted(frame, [right, up])));
+        }
+        sources
     }
 }
 
@@ -149,6 +150,11 @@ impl<'a> Picture<'a> {
 /// The columns and the rows in which the cuts lie.
 fn overlap(frame: &Frame) -> [u32; 2] {
     [frame.width, frame.height].map(|side| side.div_ceil(OVERLAP_PARTS))
+}
+
+/// The shifts of the frames that show in a pixel of which the unshifted one has this share.
+fn shifts(share: f32) -> impl Iterator<Item = u8> {
+    (share > 0.0).then_some(0).into_iter().chain((share < 1.0).then_some(1))
 }
 
 /// The neighbour that is some frames to the right and up.
