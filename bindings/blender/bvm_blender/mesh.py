@@ -28,7 +28,7 @@ _DEFORMING_MODIFIERS = """
 @contextmanager
 def evaluated_mesh(thing: Object) -> Iterator[Mesh]:
     """The object's mesh with its modifiers applied, also if it is hidden or in no scene."""
-    if thing.type not in ("MESH", "CURVE", "SURFACE", "FONT", "META"):
+    if thing.type not in ("MESH", "CURVE", "SURFACE", "FONT"):
         raise ExportError(f"it has no mesh, as its type is {thing.type.lower()}")
     stand_in = thing.copy()
     stand_in.hide_viewport = False
