@@ -70,7 +70,10 @@ fn find_header(text: &str, names: &Names) -> Result<(u8, usize)> {
             }
         }
     }
-    ensure!(best.0 > 0 || names.ports.is_empty(), "no header names a column of the program; {}", names.list());
+    if best.0 == 0 && !names.ports.is_empty() {
+        let example = Vec::from_iter(names.ports.iter().flat_map(headings).take(8)).join(",");
+        bail!("no header names a column of the program; it needs one such as `{example}`");
+    }
     Ok((best.1, best.2))
 }
 

@@ -39,6 +39,8 @@ impl<'a> Array<'a> {
         let header = python_literal(&String::from_utf8_lossy(header)).context("its header is damaged")?;
         let shape = dimensions(&header["shape"]).context("its header has no shape")?;
         let (fields, record_size) = fields(&header["descr"]).context("its header has no usable dtype")?;
+        let is_pickled = fields.iter().any(|field| field.dtype.get(1..2) == Some("O"));
+        ensure!(!is_pickled, "it holds Python objects, so all of it is a pickle; save only arrays of numbers");
         let size = product(&shape).and_then(|records| records.checked_mul(record_size));
         ensure!(size.is_some_and(|size| size <= data.len()), "it is cut short: its header promises more data");
         Ok(Array { shape, fields, fortran_order: header["fortran_order"] == true, record_size, data })
@@ -139,7 +141,7 @@ fn decoder(dtype: &str) -> Result<fn(u64) -> f64> {
         "i4" => |bits| (bits as i32).into(),
         "i8" => |bits| bits.cast_signed() as f64,
         "b1" | "u1" | "u2" | "u4" | "u8" => |bits| bits as f64,
-        _ => bail!("its dtype is {}, not a float, integer or boolean", quote(dtype)),
+        _ => bail!("its dtype is {}, not a boolean, an integer or a float of up to 64 bits", quote(dtype)),
     })
 }
 

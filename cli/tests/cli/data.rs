@@ -85,7 +85,7 @@ fn a_bad_file_is_refused_with_its_place() {
         ("in.csv", "p.x,t\n1,2\n", "column `p.y` is missing"),
         ("in.csv", "p.x,p.y,t,T\n1,2,3,4\n", "column `T` is given twice"),
         ("in.csv", "p.x,p.y\n1,2\n", "in.csv has no column `t`"),
-        ("in.csv", "1,2,3\n", "no header names a column"),
+        ("in.csv", "1,2,3\n", "no header names a column of the program; it needs one such as `p.x,p.y,t`"),
         ("in.json", r#"{"p": [[1, 2], [3]], "t": [1, 2]}"#, "column `p`, row 2 (index 1): expected 2 values, found 1"),
         ("in.json", r#"{"p": [[1, 2]], "t": [1, 2]}"#, "column `t` has 2 samples, but `p` has 1"),
         ("in.json", r#"{"p": [[1, 2]], "t": [1], "t": [2]}"#, "`t` is given twice"),
@@ -158,6 +158,7 @@ fn npy_is_read_in_either_order_and_any_number_type() {
         (npy("'<f4'", "False", "(3, 2)", [0; 23]), "cut short"),
         (npy("'<f4'", "False", "(4294967296, 4294967296, 2)", []), "cut short"),
         (npy("'<c8'", "False", "(1, 2)", [0; 16]), "its dtype is `<c8`"),
+        (npy("[('label', '|O'), ('p', '<f4', (2,))]", "False", "(1,)", [0; 99]), "Python objects"),
     ] {
         sandbox.write("in.npy", file);
         sandbox.refuses("eval first.glsl --input in.npy", message);

@@ -1,7 +1,8 @@
 //! Input that would exhaust time, memory or the stack is refused by name, in a small address space.
 #![cfg(target_os = "linux")]
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
 use crate::sandbox::{BVM, Outcome, Sandbox};
 
@@ -53,14 +54,11 @@ fn an_endless_loop() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_source_cannot_name_a_device_even_when_it_is_watched() {
-    use std::io::{BufRead, BufReader};
-
     let sandbox = Sandbox::with(&[("s.glsl", "#include \"/dev/null\"\nvoid main() { gl_FragColor = vec4(1); }")]);
     let mut command = sandbox.command("render s.glsl --size 1x1 --watch --output a.npy");
-    let mut watcher = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut watcher = command.stderr(Stdio::piped()).spawn().unwrap();
     let said = BufReader::new(watcher.stderr.take().unwrap()).lines().next();
     watcher.kill().and_then(|()| watcher.wait()).unwrap();
     assert!(said.unwrap().unwrap().contains("not an ordinary file"));
