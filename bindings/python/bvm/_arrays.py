@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._port import Item, Port
 from .errors import ArgumentError
@@ -65,9 +65,21 @@ def common_shape(shapes: Mapping[str, Shape]) -> Shape:
         raise ArgumentError(f"the numbers of samples do not agree: {listed}") from None
 
 
-def as_output(name: str, given: Array | None, shape: Shape, dtype: np.dtype[Any]) -> Array:
-    if given is None:
-        return np.empty(shape, dtype)
+def memory_order(arrays: Iterable[Array], samples: Shape) -> list[int]:
+    """The axes of the samples from slowest to fastest, in the first array that has them all."""
+    axes = len(samples)
+    whole = (array.strides[:axes] for array in arrays if array.shape[:axes] == samples)
+    strides = next((strides for strides in whole if 0 not in strides), ())
+    return sorted(range(len(strides)), key=lambda axis: -abs(strides[axis]))
+
+
+def empty(shape: Shape, dtype: DTypeLike, order: Sequence[int]) -> Array:
+    """An array whose first axes lie in memory in this order."""
+    axes = [*order, *range(len(order), len(shape))]
+    return np.empty([shape[axis] for axis in axes], dtype).transpose([axes.index(axis) for axis in range(len(axes))])
+
+
+def as_output(name: str, given: Array, shape: Shape, dtype: np.dtype[Any]) -> Array:
     if not isinstance(given, np.ndarray) or (given.shape, given.dtype) != (shape, dtype):
         raise ArgumentError(f"output `{name}` needs a {dtype} array of the shape {shape}")
     if not (given.flags.writeable and given.flags.aligned):
@@ -103,16 +115,22 @@ def input_buffer(port: Port, array: Array, samples: Shape, outputs: Iterable[Arr
 class Results:
     """The arrays that a call fills, and stand-ins for those that it cannot write directly."""
 
-    def __init__(self, ports: Sequence[Port], out: Mapping[str, Array], samples: Shape, *, flat: bool) -> None:
-        self.arrays = {it.name: as_output(it.name, out.get(it.name), samples + it.shape, it.dtype) for it in ports}
-        check_apart(out)
-        self._written = dict(self.arrays)
+    def __init__(
+        self, ports: Sequence[Port], out: Mapping[str, Array], samples: Shape, order: Sequence[int] | None = None
+    ) -> None:
+        """New arrays get the `order` of axes. Without one, the call can only write arrays in C order with no gaps."""
+        self.arrays: dict[str, Array] = {}
+        self._written: dict[str, Array] = {}
         for port in ports:
-            array = self.arrays[port.name]
-            if port.scalar == "bool":
-                self._written[port.name] = np.empty(array.shape, np.uint32)
-            elif flat and not array.flags.c_contiguous:
-                self._written[port.name] = np.empty(array.shape, array.dtype)
+            name, shape, given = port.name, samples + port.shape, out.get(port.name)
+            array = (
+                empty(shape, port.dtype, order or ()) if given is None else as_output(name, given, shape, port.dtype)
+            )
+            is_direct = port.scalar != "bool" and (order is not None or array.flags.c_contiguous)
+            word_type = np.uint32 if port.scalar == "bool" else port.dtype
+            self.arrays[name] = array
+            self._written[name] = array if is_direct else empty(shape, word_type, order or ())
+        check_apart(out)
         self.buffers = [buffer(port, self._written[port.name]) for port in ports]
 
     def finish(self) -> dict[str, Array]:

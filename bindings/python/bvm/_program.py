@@ -128,7 +128,7 @@ class Program:
             arrays[name] = np.arange(math.prod(shape), dtype=self.inputs[name].dtype).reshape(shape)
 
         native, ports = self._select(outputs, out)
-        results = Results(ports, out, shape, flat=False)
+        results = Results(ports, out, shape, _arrays.memory_order(arrays.values(), shape))
         native.eval(
             self._settings(native, params, settings), self._buffers(native, arrays, shape, out), results.buffers
         )
@@ -171,7 +171,7 @@ class Program:
         if _arrays.common_shape({"the grid": samples, **shapes}) != samples:
             raise ArgumentError(f"an input has more samples than the grid's {samples}")
         native, ports = self._select(outputs, out)
-        results = Results(ports, out, samples, flat=True)
+        results = Results(ports, out, samples)
         grid = {"origin": padded(origin, 0), "step": padded(step, 1), "shape": padded(shape, 1)}
         found = native.grid(
             self._settings(native, params, settings),
@@ -219,7 +219,7 @@ class Program:
         if len(window) != 4 or not all(0 <= side < 2**32 for side in (width, height, *window)):
             raise ArgumentError(f"cannot draw {tuple(window)} of a picture of {width}x{height}")
         native, ports = self._select(outputs, out)
-        results = Results([pixels(port.name) for port in ports], out, (window[3], window[2]), flat=True)
+        results = Results([pixels(port.name) for port in ports], out, (window[3], window[2]))
         frame = {"size": (width, height), "time": time, "supersample": supersample, "region": region, "window": window}
         native.render(self._settings(native, params, settings), frame, results.buffers)
         return results.finish()

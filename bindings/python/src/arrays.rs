@@ -5,6 +5,8 @@
 
 #![allow(unsafe_code)]
 
+use std::cmp::Reverse;
+
 use bvm::{Input, Layout, Output, Scalar};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
@@ -70,8 +72,11 @@ impl<'a> Rows<'a> {
             return buffer.refuse("is read-only");
         }
 
+        // In the order that they have in memory, the axes of transposed arrays merge too.
+        let mut order = Vec::from_iter(shape.iter().enumerate().filter(|(_, len)| **len != 1));
+        order.sort_by_key(|&(index, _)| buffers().last().map(|buffer| Reverse(buffer.2.strides()[index].abs())));
         let mut axes: Vec<Axis> = Vec::new();
-        for (index, &len) in shape.iter().enumerate().filter(|(_, len)| **len != 1) {
+        for (index, &len) in order {
             let strides: Vec<isize> = buffers().map(|buffer| buffer.2.strides()[index] / WORD).collect();
             let spans = strides.iter().map(|stride| stride * len.cast_signed());
             let outer = axes.pop_if(|outer| outer.strides.iter().copied().eq(spans));

@@ -42,6 +42,14 @@ def test_float32_is_not_copied():
     assert (out == 2).all()
 
 
+def test_results_lie_in_memory_as_the_inputs_do():
+    xs = POINTS[..., 0].copy().transpose(1, 2, 0)
+    doubled, flags = bvm.expression("2.0 * x")(x=xs), bvm.expression("x > 99.0")(x=xs)
+    assert doubled.strides == xs.strides
+    assert_array_equal(doubled, 2 * xs)
+    assert_array_equal(flags, xs > 99)
+
+
 def test_inputs_broadcast():
     x, y = np.arange(4), np.arange(3)[:, np.newaxis]
     assert_array_equal(bvm.expression("x + 1e1 * y")(x=x, y=y), x + 10 * y)
