@@ -193,6 +193,6 @@ def test_the_snippets_in_the_docs(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(root / "examples")
     monkeypatch.chdir(tmp_path)
     snippets = re.findall(r"^```python\n(.*?)^```", (root / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    assert snippets or page == "README.md"
+    assert snippets
     for snippet in snippets:
         exec(snippet, scope)
