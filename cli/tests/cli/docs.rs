@@ -4,10 +4,11 @@
 //!
 //! | fence | what happens |
 //! |---|---|
-//! | `sh` | each `bvm` command must succeed; sizes and durations are cut down first |
-//! | `console` | each `$ bvm` command must print the lines that follow it, where `...` stands for any lines |
-//! | anything with `file=NAME` | the block is saved under that name |
-//! | anything with `no-run` | nothing |
+//! | `sh` | each command must succeed; sizes and durations are cut down first |
+//! | `console` | each `$` command must print the lines that follow it, where `...` stands for any lines |
+//! | anything with `file=NAME` | the block is saved under that name, which a later block must use |
+//! | those in [`ELSEWHERE`] | nothing here |
+//! | any other | the test fails, since nothing would run it |
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,16 @@ use crate::sandbox::Sandbox;
 
 const SPELLINGS: [&str; 4] =
     ["bvm ", "target/release/bvm ", "cargo run --release -p bvm-cli -- ", "cargo run --release -- "];
+/// Fences that other tests run, and the pages in which those tests look.
+const ELSEWHERE: [(&str, &[&str]); 5] = [
+    ("rust", &["README.md", "embedding.md"]),   // `src/lib.rs`
+    ("python", &["README.md", "embedding.md"]), // `bindings/python/check`
+    ("c", &["embedding.md"]),                   // `bindings/c/check`
+    ("sh bpy", &["README.md", "blender.md"]),   // `bindings/blender/check`
+    ("text", &["architecture.md"]),             // a diagram
+];
+/// A test cannot wait for the other test suites, the benchmarks or a coverage-guided fuzzer.
+const TOO_LONG: [&str; 3] = ["cargo test", "cargo bench", "cargo +nightly fuzz"];
 const SMALLER: [(&str, &str); 6] = [
     ("--size", "24x24"),
     ("--supersample", "2"),
@@ -30,18 +41,15 @@ fn the_documented_commands_work() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let pages = files(&root.join("docs")).into_iter().chain([root.join("README.md"), root.join("CONTRIBUTING.md")]);
     let (mut commands, mut failures) = (0, Vec::new());
-    for page in pages.filter(|page| page.exists() && page.extension().is_some_and(|extension| extension == "md")) {
+    for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let sandbox = Sandbox::with(&[]);
         for example in files(&root.join("examples")) {
             sandbox.write(example.strip_prefix(root).unwrap().to_str().unwrap(), fs::read(&example).unwrap());
         }
-        let text = fs::read_to_string(&page).unwrap().replace("\r\n", "\n");
-        for block in text.split("\n```").skip(1).step_by(2) {
-            let results = run_block(&sandbox, block);
-            commands += results.len();
-            failures
-                .extend(results.into_iter().filter_map(Result::err).map(|why| format!("{}: {why}", page.display())));
-        }
+        let (text, name) = (fs::read_to_string(&page).unwrap(), page.file_name().unwrap().to_str().unwrap());
+        let results = run_page(&sandbox, name, &text.replace("\r\n", "\n"));
+        commands += results.len();
+        failures.extend(results.into_iter().filter_map(Result::err).map(|why| format!("{name}: {why}")));
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
     assert!(commands >= 20, "only {commands} commands were found");
@@ -52,21 +60,44 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
-fn run_block(sandbox: &Sandbox, block: &str) -> Vec<Result<(), String>> {
-    let (fence, body) = block.split_once('\n').unwrap_or((block, ""));
-    if let Some(name) = fence.split(' ').find_map(|word| word.strip_prefix("file=")) {
-        sandbox.write(name, format!("{body}\n"));
-    }
-    let body = format!("\n{}", body.replace("\\\n", ""));
-    match fence.trim() {
-        "sh" => body.lines().filter_map(arguments).map(|line| run_quietly(sandbox, line)).collect(),
-        "console" => body.split("\n$ ").filter_map(arguments).map(|session| run_session(sandbox, session)).collect(),
-        _ => Vec::new(),
+#[test]
+fn a_snippet_that_nothing_runs_is_a_failure() {
+    for block in
+        ["glsl\nvoid main() {}", "sh no-run\nbvm nodes", "sh\nls", "json file=a.json\n{}", "rust\nfn main() {}"]
+    {
+        let results = run_page(&Sandbox::with(&[]), "page.md", &format!("# Page\n```{block}\n```\n"));
+        assert!(matches!(results[..], [Err(_)]), "{block}");
     }
 }
 
-fn arguments(line: &str) -> Option<&str> {
-    SPELLINGS.iter().find_map(|spelling| line.strip_prefix(spelling))
+fn run_page(sandbox: &Sandbox, page: &str, text: &str) -> Vec<Result<(), String>> {
+    let blocks = Vec::from_iter(text.split("```").skip(1).step_by(2));
+    let results = blocks.iter().enumerate().map(|(index, block)| run_block(sandbox, page, block, &blocks[index + 1..]));
+    results.flatten().collect()
+}
+
+fn run_block(sandbox: &Sandbox, page: &str, block: &str, later: &[&str]) -> Vec<Result<(), String>> {
+    let (fence, body) = block.split_once('\n').unwrap_or((block, ""));
+    if let Some(name) = fence.split(' ').find_map(|word| word.strip_prefix("file=")) {
+        sandbox.write(name, body);
+        let is_used = later.iter().any(|block| block.contains(name));
+        return Vec::from_iter((!is_used).then(|| Err(format!("nothing uses {name}"))));
+    }
+    let body = format!("\n{}", body.replace("\\\n", ""));
+    match fence {
+        "sh" => {
+            let lines = body.lines().map(str::trim).filter(|line| !line.is_empty());
+            let lines = lines.filter(|line| !TOO_LONG.iter().any(|command| line.contains(command)));
+            lines.map(|line| run_quietly(sandbox, arguments(line)?)).collect()
+        }
+        "console" => body.split("\n$ ").skip(1).map(|session| run_session(sandbox, arguments(session)?)).collect(),
+        _ if ELSEWHERE.iter().any(|(known, pages)| *known == fence && pages.contains(&page)) => Vec::new(),
+        _ => vec![Err(format!("nothing runs this block:\n{block}"))],
+    }
+}
+
+fn arguments(line: &str) -> Result<&str, String> {
+    SPELLINGS.iter().find_map(|spelling| line.strip_prefix(spelling)).ok_or_else(|| format!("nothing runs `{line}`"))
 }
 
 fn run_quietly(sandbox: &Sandbox, line: &str) -> Result<(), String> {
