@@ -128,8 +128,12 @@ impl Builder {
             }
             then.operands.push(if_true);
             otherwise.operands.push(if_false);
-            results.push(self.opaque_value(self.type_of(if_true)));
-            results[results.len() - 1]
+            let result = self.opaque_value(self.type_of(if_true));
+            if self.optimizes {
+                self.sides.insert(result, [if_true, if_false]);
+            }
+            results.push(result);
+            result
         };
         let merged = pairs.map(merge_pair).collect();
         self.fill_if(place, If { condition, then, otherwise, results });

@@ -76,6 +76,8 @@ pub struct Builder {
     scope: Scope,
     /// The latest value of each expression. It may be out of scope.
     numbered: HashTable<Value>,
+    /// The two values that each result of an `if` comes from.
+    sides: HashMap<Value, [Value; 2]>,
     calls: HashMap<CallKey, (Scope, Values)>,
     /// The functions that ran out of fuel once, and would waste as much at every call.
     too_long_to_fold: HashSet<FunctionId>,
@@ -113,6 +115,7 @@ impl Builder {
             scopes: vec![Visibility::Open],
             scope: Builder::OUTERMOST,
             numbered: HashTable::with_capacity(size),
+            sides: HashMap::new(),
             calls: HashMap::new(),
             too_long_to_fold: HashSet::new(),
             site: SiteId::NONE,

@@ -86,14 +86,19 @@ fn division_by_a_constant_is_exact_and_needs_no_division() {
 }
 
 #[test]
-fn a_converted_integer_over_a_constant_is_exact_and_needs_no_division() {
+fn a_float_that_cannot_be_tiny_is_divided_by_a_constant_exactly() {
     let rng = &mut Rng::with_seed(6);
-    let random: Vec<f32> = (0..60).map(|_| f32::from_bits((1e3 * rng.f32()).to_bits() & !1)).collect();
-    for divisor in [3.0, 7.0, 10.0, 255.0, 289.0, 1023.0, 65535.0].into_iter().chain(random) {
+    let mut divides = |dividend: &str, divisor: f32| {
         let module = load(&format!(
-            "bvm graph\ninput n: int\noutput q: float\nfn @main() -> f32 {{
-                %n = input 0\n%whole = stof %n\n%q = fdiv %whole, {divisor:?}\nreturn %q\n}}"
+            "bvm graph\ninput n: int\ninput x: float\noutput q: float\nfn @main() -> f32 {{
+                %n = input 0\n%x = input 1\n{dividend}\n%q = fdiv %a, {divisor:?}\nreturn %q\n}}"
         ));
-        assert!(!optimize_checked(&module, rng, 256).to_string().contains("div"));
+        optimize_checked(&module, rng, 256).to_string().contains("div")
+    };
+    for divisor in [3.0, -7.0, 10.0, 255.0, 289.0, 1023.0, 65535.0, 0.4, std::f32::consts::PI] {
+        assert!(!divides("%a = stof %n", divisor));
+        assert!(!divides("%d = fsub 0.4, %x\n%h = fmax %d, -0.0\n%a = fmul %h, %h", divisor));
+        assert!(divides("%a = fabs %x", divisor));
+        assert!(divides("%a = fadd %x, 1e-30", divisor));
     }
 }

@@ -95,16 +95,8 @@ impl Builder {
         if let Some(k) = self.as_float(b).filter(|&k| is_power_of_two(k) && (1.0 / k).is_normal()) {
             return Some(self.op_constant(Op::FMul, a, (1.0 / k).to_bits()));
         }
-        // Division by a constant whose last bit is clear rounds correctly from a reciprocal in two parts (Brisebarre,
-        // Muller and Raina, 2004). Both products must be normal or +0, as they are for a scaled integer.
-        let scaled = self.with_constant(Op::FMul, a).filter(|&(_, word)| (1e-8..1e8).contains(&f32::from_bits(word)));
-        let is_moderate = self.is_converted_integer(scaled.map_or(a, |(x, _)| x));
-        let is_suitable = |&k: &f32| k.to_bits() & 1 == 0 && (1e-12..1e12).contains(&k);
-        if let Some(k) = self.as_float(b).filter(is_suitable).filter(|_| is_moderate) {
-            let (k, high) = (f64::from(k), 1.0 / k);
-            let low = ((1.0 - k * f64::from(high)) / k) as f32;
-            let operands = [a, self.float(high), self.op_constant(Op::FMul, a, low.to_bits())];
-            return Some(self.op(Op::Fma, &operands));
+        if let Some(quotient) = self.as_float(b).and_then(|k| self.divide_float(a, k)) {
+            return Some(quotient);
         }
         let operands = self.without_negations(a, b)?;
         Some(self.op(Op::FDiv, &operands))

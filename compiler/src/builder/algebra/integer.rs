@@ -30,7 +30,8 @@ impl Builder {
             },
             Op::IAbs => self.is_non_negative(a).then_some(a),
             Op::UToF if self.is_non_negative(a) => Some(self.op(Op::SToF, &[a])),
-            Op::SToF | Op::UToF => self.on_each_constant(op, a, a),
+            Op::SToF => self.convert_field(a).or_else(|| self.on_each_constant(op, a, a)),
+            Op::UToF => self.on_each_constant(op, a, a),
             Op::FromBits => self.operands_of(Op::ToBits, a).map(|[x, ..]| x),
             _ => None,
         }
@@ -55,6 +56,21 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// Converts a field of bits where it lies, and scales it. The multiplication that usually follows absorbs that.
+    fn convert_field(&mut self, field: Value) -> Option<Value> {
+        let (shifted, mask) = self.with_constant(Op::IAnd, field)?;
+        let (word, count) = self.with_constant(Op::UShr, shifted).filter(|&(_, count)| count < mask.leading_zeros())?;
+        let in_place = self.op_constant(Op::IAnd, word, mask << count);
+        let converted = self.op(Op::SToF, &[in_place]);
+        Some(self.op_constant(Op::FMul, converted, (1.0 / (1u32 << count) as f32).to_bits()))
+    }
+
+    /// `x`, if `value` combines `x` with something that has none of the `wanted` bits.
+    fn without_unwanted(&self, value: Value, wanted: u32) -> Option<Value> {
+        let (Op::IOr | Op::IXor, [a, b, _]) = self.definition(value)? else { return None };
+        [(a, b), (b, a)].into_iter().find(|&(_, other)| self.possible_bits(other) & wanted == 0).map(|(x, _)| x)
     }
 
     fn simplify_multiple(&mut self, a: Value, k: u32) -> Option<Value> {
@@ -95,6 +111,9 @@ impl Builder {
                 (Op::SShr, total) => self.op_constant(op, x, total.min(31)),
                 (_, total) => self.op_constant(op, x, total),
             });
+        }
+        if let Some(x) = self.without_unwanted(a, u32::MAX << count).filter(|_| op == Op::UShr) {
+            return Some(self.op_constant(op, x, count));
         }
         let (x, first) = self.with_constant(Op::UShr, a).filter(|_| op == Op::Shl)?;
         (first == count).then(|| self.op_constant(Op::IAnd, x, u32::MAX << count))

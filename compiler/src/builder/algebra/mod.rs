@@ -7,6 +7,7 @@ mod division;
 mod float;
 mod integer;
 mod logic;
+mod quotient;
 
 use bvm_vm::{Expr, Op, Type, Value};
 
