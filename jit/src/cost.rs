@@ -3,11 +3,12 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use bvm_vm::{Expr, Function, FunctionUniformity, Inst, InstKind, Spread, Verified};
+use bvm_vm::{Expr, Function, FunctionUniformity, Inst, InstKind, Op, Spread, Verified};
 
 use crate::generator::CodeGenerator;
 use crate::layout::{Layout, MAX_VECTORS};
-use crate::lir::{self, Kind, Routine};
+use crate::lir::{self, Class, Kind, Routine};
+use crate::schedule::Time;
 
 /// What a test and a branch cost, with the odd misprediction, in the units of [`bvm_vm::Op::cost`].
 const SKIP_COST: u32 = 16;
@@ -27,13 +28,80 @@ const SHORT_LOOP_INSTS: usize = 100;
 
 /// The lengths of a vector's turn. The CPU's window spans the turns of four vectors.
 const TURN: RangeInclusive<usize> = 4..=12;
+/// Straight code of fewer turns than this is over before a lag would pay.
+const STAGGERED_TURNS: usize = 4;
+/// How far the scheduler looks for an instruction to move up.
+pub(crate) const SCHEDULING_WINDOW: usize = 32;
+/// How long a division keeps its unit busy.
+pub(crate) const DIVIDER_BUSY: Time = 16;
+
+/// A loop's rounds are counted by running its counter, for this many at most.
+pub(crate) const MAX_COUNTED_ROUNDS: usize = 4_096;
 
 /// A memory operand is loaded instead, if it is read again within this many instructions,
 pub(crate) const REREAD_DISTANCE: u32 = 32;
 /// and more than this many registers are free.
 pub(crate) const SPARE_REGISTERS: u32 = 2;
-/// A loop's parameters leave one register in this many to its temporaries.
-pub(crate) const TEMPORARY_SHARE: u32 = 4;
+/// Evicting a value that needs no further store is as good as evicting one that is read this many times later.
+pub(crate) const STORED_PREFERENCE: u64 = 2;
+/// In a loop, the values that a round reads this often get registers first.
+pub(crate) const BUSY_READS: usize = 3;
+
+/// The kind of pipe that an instruction runs in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unit {
+    Logic,
+    Adder,
+    Multiplier,
+    Divider,
+}
+
+impl Unit {
+    pub fn of(op: Op) -> Unit {
+        use Op::*;
+        match op {
+            FDiv | FSqrt | SDiv | UDiv => Unit::Divider,
+            FMul | Fma | Fms | Fnma | IMul | SMulHi | UMulHi => Unit::Multiplier,
+            FAdd | FSub | FFloor | FCeil | FTrunc | FRound | FToS | FToU | SToF | UToF => Unit::Adder,
+            _ => Unit::Logic,
+        }
+    }
+
+    pub fn latency(self) -> Time {
+        match self {
+            Unit::Logic => 2,
+            Unit::Adder => 4,
+            Unit::Multiplier => 5,
+            Unit::Divider => 20,
+        }
+    }
+}
+
+/// Whether registers are so few that vectors should do the same thing at the same time, and share their constants.
+fn has_few_registers<G: CodeGenerator>() -> bool {
+    G::REGISTERS.of_class(Class::Vector).len() <= 16
+}
+
+/// How many more values the scheduler may keep live than the source did.
+pub(crate) fn extra_values<G: CodeGenerator>() -> u32 {
+    if has_few_registers::<G>() { 1 } else { 3 }
+}
+
+/// How many turns a vector runs behind the first, in straight code of this many. Neighbours in the CPU's queue then
+/// want different pipes.
+pub(crate) fn lag<G: CodeGenerator>(vector: u32, turns: usize) -> usize {
+    match turns {
+        ..STAGGERED_TURNS => 0,
+        _ if has_few_registers::<G>() => vector as usize / 2,
+        _ => vector as usize,
+    }
+}
+
+/// How many of a loop's parameters get registers. In a crowded loop most would only be evicted again.
+pub(crate) fn parameter_registers(registers: u32, pressure: u32) -> usize {
+    let is_crowded = 2 * pressure > 3 * registers;
+    (registers - registers / if is_crowded { 2 } else { 4 }) as usize
+}
 
 /// Whether these instructions cost enough to test first that some lane wants them. Loops and calls always do.
 pub(crate) fn worth_skipping(insts: &[Inst], facts: FunctionUniformity) -> bool {

@@ -48,6 +48,9 @@ pub(crate) trait CodeGenerator: Sized {
     fn check_cancel(&mut self);
     fn jump(&mut self, target: DynamicLabel);
     fn branch(&mut self, when: When, lanes: Reg, target: DynamicLabel);
+    fn set_counter(&mut self, counter: Address, value: u32);
+    /// As [`Test::Countdown`](crate::lir::Test::Countdown).
+    fn count_down(&mut self, when: When, counter: Address, target: DynamicLabel);
 
     fn copy(&mut self, to: Reg, from: Reg);
     fn load(&mut self, to: Reg, from: Address);

@@ -4,7 +4,7 @@
 //! independent, so they fill those pipes. Uniform work, constants and branches are shared between the copies.
 //!
 //! The vectors take turns of a dozen instructions or so. The CPU overlaps turns that short by itself, and only one
-//! vector's temporaries need registers at a time.
+//! vector's temporaries need registers at a time. In long stretches each runs a turn behind the one before.
 
 use crate::cost;
 use crate::generator::CodeGenerator;
@@ -31,7 +31,7 @@ pub(crate) fn interleave<G: CodeGenerator>(
         .collect();
 
     let pressure = routine.wide_pressure();
-    let mut start = 0;
+    let (mut start, mut turns) = (0, Vec::new());
     while let Some(first) = routine.insts.get(start) {
         if first.kind.is_control() {
             let lanes = copies.merge_lanes::<G>(first, &mut result);
@@ -39,11 +39,14 @@ pub(crate) fn interleave<G: CodeGenerator>(
             start += 1;
             continue;
         }
-        let end = start + cost::turn_length(&routine.insts[start..], &pressure[start..]);
-        for vector in 0..vectors {
-            let insts = routine.insts[start..end].iter().filter(|inst| inst.wide || vector == 0);
-            result.insts.extend(insts.map(|inst| copies.inst(inst, vector, layout)));
+        let mut end = start;
+        turns.clear();
+        while routine.insts.get(end).is_some_and(|inst| !inst.kind.is_control()) {
+            let length = cost::turn_length(&routine.insts[end..], &pressure[end..]);
+            turns.push(&routine.insts[end..][..length]);
+            end += length;
         }
+        copies.take_turns::<G>(&turns, layout, &mut result.insts);
         start = end;
     }
     result
@@ -88,6 +91,18 @@ impl<Opcode: Copy> Copies<'_, Opcode> {
         };
         let sources = inst.sources.map(|source| self.vreg(source, vector));
         Inst { kind, result: self.vreg(inst.result, vector), sources, ..*inst }
+    }
+
+    /// The first vector is never behind, so it runs the instructions that all share.
+    fn take_turns<G: CodeGenerator>(&self, turns: &[&[Inst<Opcode>]], layout: &Layout, out: &mut Vec<Inst<Opcode>>) {
+        let lag = |vector| cost::lag::<G>(vector, turns.len());
+        for step in 0..turns.len() + lag(self.vectors - 1) {
+            for vector in 0..self.vectors {
+                let turn = step.checked_sub(lag(vector)).and_then(|index| turns.get(index).copied());
+                let insts = turn.unwrap_or_default().iter().filter(|inst| inst.wide || vector == 0);
+                out.extend(insts.map(|inst| self.inst(inst, vector, layout)));
+            }
+        }
     }
 
     /// A branch tests the lanes of all vectors at once.

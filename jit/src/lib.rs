@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `lower` | replaces divergent control flow by masks, hoists per-call values, and selects instructions |
 //! | `prune` | drops what nothing reads, such as the masks that turned out not to matter |
+//! | `schedule` | moves independent arithmetic into the waits of other arithmetic |
 //! | `cost` | chooses how many vectors run at once |
 //! | `interleave` | repeats each varying instruction for each of those vectors |
 //! | `regalloc` | assigns registers and frame slots |
@@ -30,6 +31,7 @@ mod neon;
 mod perf_map;
 mod prune;
 mod regalloc;
+mod schedule;
 mod select;
 #[allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
 mod x86;
@@ -81,7 +83,10 @@ fn assemble(module: &Verified, isa: Isa) -> Result<Image, Error> {
 
 fn drive<G: CodeGenerator>(module: &Module) -> Result<Image, Error> {
     let (mut routines, layout) = lower::lower::<G>(module)?;
-    routines.iter_mut().for_each(prune::prune);
+    for routine in &mut routines {
+        prune::prune(routine);
+        schedule::schedule(routine, cost::extra_values::<G>());
+    }
     let vectors = cost::interleave_count::<G>(&routines, &layout);
     let allocated: Vec<_> = routines
         .iter()

@@ -4,6 +4,7 @@
 
 use bvm_vm::SiteId;
 
+use crate::cost::Unit;
 use crate::layout::Address;
 
 /// A virtual register.
@@ -44,6 +45,14 @@ pub(crate) struct VRegInfo {
     pub home: Option<Address>,
 }
 
+impl VRegInfo {
+    /// Whether it takes a register or a slot for each interleaved vector.
+    #[inline]
+    pub fn needs_copies(&self) -> bool {
+        self.wide && self.home.is_none()
+    }
+}
+
 pub(crate) const SOURCES: usize = 4;
 
 #[derive(Clone, Copy)]
@@ -53,6 +62,7 @@ pub(crate) struct Inst<Opcode> {
     pub sources: [VReg; SOURCES],
     /// It runs once for each interleaved vector.
     pub wide: bool,
+    pub unit: Unit,
     pub site: SiteId,
 }
 
@@ -72,8 +82,10 @@ pub(crate) enum Kind<Opcode> {
     /// Only edges lead to a label: control never falls into it.
     Label(LabelId),
     Jump(EdgeId),
-    /// Tests the lanes of its source. It only ever goes forward.
-    Branch(When, EdgeId),
+    /// It only ever goes forward.
+    Branch(Test, EdgeId),
+    /// Gives the word at this address a value, for [`Test::Countdown`].
+    SetCounter(Address, u32),
     /// Calls the routine with this index, which overwrites every register.
     Call(u32),
     CheckCancel,
@@ -111,6 +123,14 @@ pub(crate) enum Access {
     GatherIndirect,
     /// As `Splat`, but through that pointer.
     SplatIndirect,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Test {
+    /// Of the lanes of the branch's source.
+    Lanes(When),
+    /// Takes one from the word at this address. What is left counts as a lane that is on, unless it is zero.
+    Countdown(When, Address),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,7 +210,7 @@ impl<Opcode> Routine<Opcode> {
         for (inst, after) in self.insts.iter().zip(&mut pressure).rev() {
             *after = count;
             let mut set = |value: VReg, is_live: bool| {
-                if value.is_some() && self.info(value).wide && self.info(value).home.is_none() {
+                if value.is_some() && self.info(value).needs_copies() {
                     count =
                         count + u32::from(is_live) - u32::from(std::mem::replace(&mut live[value.index()], is_live));
                 }

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use bvm_vm::{Op, SiteId, Type, Word};
 use hashbrown::HashMap;
 
+use crate::cost::Unit;
 use crate::expand::expand;
 use crate::generator::CodeGenerator;
 use crate::layout::{Address, Layout};
@@ -25,6 +26,8 @@ pub(crate) struct Selector<'a, G: CodeGenerator> {
     pub routine: Routine<G::Opcode>,
     /// The site that new instructions get.
     pub site: SiteId,
+    /// The unit that new instructions are taken to run on.
+    unit: Unit,
     layout: &'a RefCell<Layout>,
     origins: Vec<Origin>,
     constants: HashMap<(Class, u32), VReg>,
@@ -35,7 +38,7 @@ pub(crate) struct Selector<'a, G: CodeGenerator> {
 impl<'a, G: CodeGenerator> Selector<'a, G> {
     pub fn new(layout: &'a RefCell<Layout>) -> Self {
         let (routine, constants, shared) = Default::default();
-        Selector { routine, site: SiteId::NONE, layout, origins: Vec::new(), constants, shared }
+        Selector { routine, site: SiteId::NONE, unit: Unit::Logic, layout, origins: Vec::new(), constants, shared }
     }
 
     pub fn class_of(ty: Type) -> Class {
@@ -53,7 +56,7 @@ impl<'a, G: CodeGenerator> Selector<'a, G> {
 
     pub fn push(&mut self, kind: Kind<G::Opcode>, result: VReg, sources: &[VReg], wide: bool) {
         let sources: [VReg; SOURCES] = std::array::from_fn(|i| sources.get(i).copied().unwrap_or(VReg::NONE));
-        self.routine.insts.push(Inst { kind, result, sources, wide, site: self.site });
+        self.routine.insts.push(Inst { kind, result, sources, wide, unit: self.unit, site: self.site });
     }
 
     pub fn control(&mut self, kind: Kind<G::Opcode>) {
@@ -140,6 +143,11 @@ impl<'a, G: CodeGenerator> Selector<'a, G> {
         self.origin(vreg).filter(|_| matches!(self.origins[vreg.index()], Origin::Op { read_once: true, .. }))
     }
 
+    /// Whether nothing has been computed since this value was, so that nothing has read it.
+    pub fn is_latest(&self, vreg: VReg) -> bool {
+        self.routine.insts.last().is_some_and(|inst| inst.result == vreg)
+    }
+
     pub fn mark_read_once(&mut self, vreg: VReg) {
         if let Origin::Op { read_once, .. } = &mut self.origins[vreg.index()] {
             *read_once = true;
@@ -157,7 +165,9 @@ impl<'a, G: CodeGenerator> Selector<'a, G> {
             return simpler;
         }
         let first_new = self.origins.len();
+        let outer_unit = std::mem::replace(&mut self.unit, Unit::of(op));
         let result = G::select(self, op, operands).unwrap_or_else(|| expand(self, op, operands));
+        self.unit = outer_unit;
         // A negation keeps its origin, so that its readers can absorb it.
         if result.index() >= first_new && self.as_constant(result).is_none() && self.negated(result).is_none() {
             self.origins[result.index()] = Origin::Op { op, operands, read_once: false };

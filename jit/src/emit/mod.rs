@@ -11,7 +11,7 @@ use self::moves::{Transport, emit_parallel};
 use crate::Error;
 use crate::generator::{CodeGenerator, Operand, Reg};
 use crate::layout::{Address, Layout, MAX_REGION_BYTES, Region};
-use crate::lir::{EdgeId, Inst, Kind, SOURCES, VReg};
+use crate::lir::{EdgeId, Inst, Kind, SOURCES, Test, VReg};
 use crate::regalloc::{Allocated, Move, Place, Step};
 
 /// Machine code that is not yet executable. Its entry is at its start.
@@ -146,14 +146,18 @@ impl<G: CodeGenerator> Emitter<'_, G> {
                     self.generator.jump(self.labels[target]);
                 }
             }
-            Kind::Branch(when, edge) if self.copies(edge).is_empty() => {
-                self.generator.branch(when, first, self.target(edge));
+            Kind::Branch(test, edge) => {
+                let mut target = self.target(edge);
+                if !self.copies(edge).is_empty() {
+                    target = self.generator.assembler().new_dynamic_label();
+                    self.detours.push((target, edge));
+                }
+                match test {
+                    Test::Lanes(when) => self.generator.branch(when, first, target),
+                    Test::Countdown(when, counter) => self.generator.count_down(when, counter, target),
+                }
             }
-            Kind::Branch(when, edge) => {
-                let detour = self.generator.assembler().new_dynamic_label();
-                self.detours.push((detour, edge));
-                self.generator.branch(when, first, detour);
-            }
+            Kind::SetCounter(counter, value) => self.generator.set_counter(counter, value),
             Kind::Call(callee) => self.generator.call(self.starts[callee as usize]),
             Kind::CheckCancel => self.generator.check_cancel(),
             Kind::Return => self.generator.leave(self.leaf),

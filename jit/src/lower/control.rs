@@ -9,7 +9,8 @@
 use bvm_vm::{Block, Exit, Expr, If, InstKind, Loop, Op, Type, Value};
 
 use super::Lowering;
-use super::joins::{Flow, Join};
+use super::joins::{Condition, Flow, Join};
+use super::{Binding, rounds, ties};
 use crate::cost::worth_skipping;
 use crate::generator::CodeGenerator;
 use crate::layout::{Address, Region};
@@ -100,7 +101,8 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
     /// If no lane is running, goes on with the next that wait. Loops rely on this to end.
     pub(super) fn skip_if_empty(&mut self) {
         if let Some(next) = self.innermost_waiting().filter(|_| self.flow.may_be_empty) {
-            self.scopes[next].join.branch(&mut self.code, &self.flow, (When::NoLane, self.flow.mask()), &[]);
+            let is_empty = (When::NoLane, Condition::Lanes(self.flow.mask()));
+            self.scopes[next].join.branch(&mut self.code, &self.flow, is_empty, &[]);
         }
         self.flow.may_be_empty = false;
     }
@@ -144,7 +146,7 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
     }
 
     pub(super) fn uniform_if(&mut self, branch: &If) -> bool {
-        let condition = self.local(branch.condition);
+        let condition = self.counter.take().unwrap_or_else(|| Condition::Lanes(self.local(branch.condition)));
         let before = self.surroundings();
         self.open(Exit::Yield, self.types_of(&branch.results), false);
 
@@ -218,9 +220,17 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
             return self.finish(before, &repeat.results);
         }
 
+        let mut ties = Vec::new();
+        if self.survey.only_continues_at_end(repeat) && !self.facts.splits_at_continue(label) {
+            self.start_counter(repeat);
+            if let Some(lanes) = self.scopes.last().and_then(|scope| scope.waiting) {
+                ties = ties::find(repeat, self.facts, lanes + 1);
+            }
+        }
         let changing = self.changing_columns(repeat);
         let (join, carried) = Join::loop_head(&mut self.code, &mut self.flow, &initial, &changing);
         self.bind_all(&repeat.carried, &carried);
+        ties.iter().for_each(|tie| self.flow.variables[tie.variable] = carried[tie.carried]);
         if changing.iter().any(|&(column, ..)| column == Flow::MASK) {
             self.code.routine.divergent_loops.push(join.label);
         }
@@ -234,10 +244,22 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
                 self.go_to(exit, &values);
             }
         } else {
-            self.block(&repeat.body);
+            self.block_with_ties(&repeat.body, &ties);
         }
         self.scopes.pop();
         self.finish(before, &repeat.results)
+    }
+
+    fn start_counter(&mut self, repeat: &Loop) {
+        let constant = |value: Value| match self.bindings[value.index()] {
+            Binding::Constant(word) => Some(word),
+            _ => None,
+        };
+        if let Some(rounds) = rounds::count(repeat, constant) {
+            let address = self.memory.layout.borrow_mut().new_static(false);
+            self.code.control(Kind::SetCounter(address, rounds.tests));
+            self.counter = Some(Condition::Counter { address, runs_if: rounds.stays_if });
+        }
     }
 
     /// The variables and carried values that a round of the loop may change.
@@ -271,7 +293,7 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
         self.code.push(store, VReg::NONE, &[index[0], zero], true);
         let next = self.code.op_with(Op::IAdd, index[0], G::LANES);
         let at_end = self.code.op_with(Op::IEq, next, words);
-        done.branch(&mut self.code, &self.flow, (When::AnyLane, at_end), &[]);
+        done.branch(&mut self.code, &self.flow, (When::AnyLane, Condition::Lanes(at_end)), &[]);
         head.jump(&mut self.code, &self.flow, &[next]);
         done.place(&mut self.code, &mut self.flow);
     }

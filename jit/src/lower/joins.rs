@@ -1,7 +1,8 @@
 //! Keeps lowering's variables in SSA form: where paths join, a variable that differs becomes a label's parameter.
 
 use crate::generator::CodeGenerator;
-use crate::lir::{Class, Edge, EdgeId, Kind, LabelId, VReg, When};
+use crate::layout::Address;
+use crate::lir::{Class, Edge, EdgeId, Kind, LabelId, Test, VReg, When};
 use crate::select::Selector;
 
 /// What holds at the point that is being lowered.
@@ -28,6 +29,17 @@ impl Flow {
         self.variables[Flow::MASK] = mask;
         self.may_be_empty = may_be_empty;
     }
+}
+
+/// What a branch asks.
+#[derive(Clone, Copy)]
+pub(super) enum Condition {
+    Lanes(VReg),
+    /// It is `runs_if` in all lanes until the counter runs out.
+    Counter {
+        address: Address,
+        runs_if: bool,
+    },
 }
 
 /// A label, and the paths that lead to it. Each path brings a row: the variables, and then its own operands.
@@ -99,16 +111,21 @@ impl Join {
         &mut self,
         code: &mut Selector<G>,
         flow: &Flow,
-        (when, lanes): (When, VReg),
+        (when, condition): (When, Condition),
         operands: &[VReg],
     ) {
-        // A narrow `bool` is the same in all lanes, so testing its negation is the opposite test.
-        let (when, lanes) = match code.negated(lanes) {
-            Some(inner) if !code.is_wide(lanes) => (when.inverse(), inner),
-            _ => (when, lanes),
+        let (test, lanes) = match condition {
+            Condition::Counter { address, runs_if } => {
+                (Test::Countdown(if runs_if { when } else { when.inverse() }, address), VReg::NONE)
+            }
+            // A narrow `bool` is the same in all lanes, so testing its negation is the opposite test.
+            Condition::Lanes(lanes) => match code.negated(lanes).filter(|_| !code.is_wide(lanes)) {
+                Some(inner) => (Test::Lanes(when.inverse()), inner),
+                None => (Test::Lanes(when), lanes),
+            },
         };
         let edge = self.new_edge(code, flow, operands);
-        code.push(Kind::Branch(when, edge), VReg::NONE, &[lanes], false);
+        code.push(Kind::Branch(test, edge), VReg::NONE, &[lanes], false);
     }
 
     /// Goes on from the join. Returns the operands, or nothing if no path leads here.

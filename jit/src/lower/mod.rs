@@ -3,7 +3,9 @@
 mod control;
 mod joins;
 mod memory;
+mod rounds;
 mod survey;
+mod ties;
 
 use std::cell::RefCell;
 
@@ -12,9 +14,10 @@ use bvm_vm::{
 };
 
 use self::control::Scope;
-use self::joins::Flow;
+use self::joins::{Condition, Flow};
 use self::memory::Memory;
 use self::survey::Survey;
+use self::ties::Tie;
 use crate::Error;
 use crate::cost::{lowered_size, worth_skipping};
 use crate::generator::CodeGenerator;
@@ -65,6 +68,7 @@ pub(crate) fn lower<G: CodeGenerator>(module: &Module) -> Result<(Routines<G::Op
             bindings: vec![Binding::Local(VReg::NONE); function.types.len()],
             flow: Flow::default(),
             scopes: Vec::new(),
+            counter: None,
             outermost_left: usize::MAX,
         };
         routines.push(lowering.run(index, is_entry));
@@ -122,6 +126,8 @@ struct Lowering<'a, 'b, G: CodeGenerator> {
     bindings: Vec<Binding>,
     flow: Flow,
     scopes: Vec<Scope>,
+    /// What stands for the condition of the next `if`, which opens a counted loop.
+    counter: Option<Condition>,
     /// The outermost scope that lanes have left for, within the construct that is being lowered.
     outermost_left: usize,
 }
@@ -160,34 +166,54 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
     }
 
     fn block(&mut self, block: &Block) {
+        self.block_with_ties(block, &[]);
+    }
+
+    /// Lowers a block, which has ties if it is the body of a loop.
+    fn block_with_ties(&mut self, block: &Block, ties: &[Tie]) {
+        let mut ties = ties.iter().peekable();
         for (position, inst) in block.insts.iter().enumerate() {
             self.code.site = inst.site;
-            let reachable = match &inst.kind {
-                InstKind::Define(value, expr) => {
-                    self.define(*value, *expr);
-                    continue;
-                }
-                InstKind::Store { array, index, value } => {
-                    let [index, stored] = [*index, *value].map(|operand| self.local(operand));
-                    self.memory.store(&mut self.code, *array, index, stored, self.flow.mask());
-                    continue;
-                }
-                InstKind::Call(call) => {
-                    self.call(call);
-                    continue;
-                }
-                InstKind::If(branch) if self.facts.varies(branch.condition) => self.varying_if(branch),
-                InstKind::If(branch) => self.uniform_if(branch),
-                InstKind::Loop(repeat) => self.repeat(repeat),
-            };
-            if !reachable {
+            if !self.inst(&inst.kind) {
                 return;
             }
-            if self.flow.may_be_empty && worth_skipping(&block.insts[position + 1..], self.facts) {
+            let is_nested = inst.kind.blocks().next().is_some();
+            if is_nested && self.flow.may_be_empty && worth_skipping(&block.insts[position + 1..], self.facts) {
                 self.skip_if_empty();
+            }
+            while let Some(&tie) = ties.next_if(|tie| tie.after == position) {
+                self.update_tied(tie, &inst.kind);
             }
         }
         self.exit(block);
+    }
+
+    /// Returns whether anything comes out of the instruction.
+    #[inline]
+    fn inst(&mut self, inst: &InstKind) -> bool {
+        match inst {
+            InstKind::Define(value, expr) => self.define(*value, *expr),
+            InstKind::Store { array, index, value } => {
+                let [index, stored] = [*index, *value].map(|operand| self.local(operand));
+                self.memory.store(&mut self.code, *array, index, stored, self.flow.mask());
+            }
+            InstKind::Call(call) => self.call(call),
+            InstKind::If(branch) if self.facts.varies(branch.condition) => return self.varying_if(branch),
+            InstKind::If(branch) => return self.uniform_if(branch),
+            InstKind::Loop(repeat) => return self.repeat(repeat),
+        }
+        true
+    }
+
+    /// Gives the running lanes of a tied variable the value `next`, which is read from there from now on.
+    fn update_tied(&mut self, Tie { next, variable, .. }: Tie, just_lowered: &InstKind) {
+        let computed = self.local(next);
+        if matches!(just_lowered, InstKind::Define(..)) && self.code.is_latest(computed) {
+            self.code.mark_read_once(computed);
+        }
+        let (mask, old) = (self.flow.mask(), self.flow.variables[variable]);
+        self.flow.variables[variable] = self.code.choose(self.function.type_of(next), mask, computed, old);
+        self.bindings[next.index()] = Binding::Local(self.flow.variables[variable]);
     }
 
     fn define(&mut self, value: Value, expr: Expr) {

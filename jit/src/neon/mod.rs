@@ -205,6 +205,25 @@ impl CodeGenerator for Neon {
         self.branch_on_x16(when, target);
     }
 
+    fn set_counter(&mut self, counter: Address, value: u32) {
+        let pointer = self.pointer_to(counter);
+        dynasm!(self.assembler; .arch aarch64
+            ; movz w16, value & 0xffff
+            ; movk w16, value >> 16, lsl 16
+            ; str w16, [XSP(pointer)]
+        );
+    }
+
+    fn count_down(&mut self, when: When, counter: Address, target: DynamicLabel) {
+        let pointer = self.pointer_to(counter);
+        dynasm!(self.assembler; .arch aarch64
+            ; ldr w16, [XSP(pointer)]
+            ; sub w16, w16, 1
+            ; str w16, [XSP(pointer)]
+        );
+        self.branch_on_x16(when, target);
+    }
+
     fn copy(&mut self, to: Reg, from: Reg) {
         dynasm!(self.assembler; .arch aarch64; mov V(to.number()).B16, V(from.number()).B16);
     }

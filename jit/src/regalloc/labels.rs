@@ -1,8 +1,10 @@
 //! Decides what is in each register at a label, and which copies each edge needs to get there.
 
+use std::cmp::Reverse;
+
 use super::liveness::{LoopNeeds, NEVER};
 use super::{Allocator, Holders, Move, Place, Step};
-use crate::cost::TEMPORARY_SHARE;
+use crate::cost::parameter_registers;
 use crate::generator::{CodeGenerator, Reg, RegSet};
 use crate::lir::{Class, EdgeId, LabelId, VReg};
 
@@ -34,7 +36,8 @@ impl<G: CodeGenerator> Allocator<'_, G> {
                 let params = &self.routine.labels[label];
                 self.reserved = params.iter().filter_map(|&param| self.register_of(param)).collect();
                 for &param in params {
-                    self.web_registers[self.webs[param.index()] as usize] = self.register_of(param);
+                    let (web, reg) = (self.webs[param.index()] as usize, self.register_of(param));
+                    (self.web_registers[web], self.webs_in_memory[web]) = (reg, reg.is_none());
                 }
             }
             None => self.merge(label, &arrivals),
@@ -77,8 +80,9 @@ impl<G: CodeGenerator> Allocator<'_, G> {
             let registers = G::REGISTERS.of_class(class);
             let mut by_need = |values: &mut dyn Iterator<Item = (VReg, VReg)>| {
                 let of_class = values.filter(|&(value, _)| routine.info(value).class == class);
-                let mut values: Vec<_> = of_class.map(|(value, from)| (self.next_read(value), value, from)).collect();
-                values.retain(|&(read, ..)| read < needs.first_call);
+                let mut need = |value| (Reverse(self.liveness.reads_until(value, needs.end)), self.next_read(value));
+                let mut values: Vec<_> = of_class.map(|(value, from)| (need(value), value, from)).collect();
+                values.retain(|&((_, first_read), ..)| first_read < needs.first_call);
                 values.sort_unstable();
                 values.into_iter().map(|(_, value, from)| (value, Self::find(before, from)))
             };
@@ -88,13 +92,10 @@ impl<G: CodeGenerator> Allocator<'_, G> {
             let held = registers.iter().map(|reg| before[reg.index()]).filter(|value| value.is_some());
             let bystanders = by_need(&mut held.filter(|value| !needs.invariants.contains(value)).map(|v| (v, v)));
 
-            let spare = registers.len().saturating_sub(needs.pressure[class as usize] + 1);
-            let outsiders = invariants.chain(bystanders).filter(|_| needs.first_call == NEVER);
-            wanted.extend(
-                outsiders
-                    .take(spare as usize)
-                    .chain(params.take((registers.len() - registers.len() / TEMPORARY_SHARE) as usize)),
-            );
+            let pressure = needs.pressure[class as usize];
+            let spare = registers.len().saturating_sub(pressure + 1);
+            let outsiders = invariants.chain(bystanders).filter(|_| needs.first_call == NEVER).take(spare as usize);
+            wanted.extend(outsiders.chain(params.take(parameter_registers(registers.len(), pressure))));
         }
         self.assign_all(wanted);
     }

@@ -3,6 +3,7 @@
 //! A value is live from its definition to its last read, in the order of the code. One that a loop reads from outside
 //! counts as read again at the loop's end.
 
+use crate::cost::BUSY_READS;
 use crate::lir::{Class, Kind, LabelId, Routine, VReg};
 
 /// An instruction's index.
@@ -142,6 +143,13 @@ impl Liveness {
         let (at, inst) = rest.find(|(_, inst)| inst.kind.edge().is_some() || matches!(inst.kind, Kind::Return))?;
         let Kind::Jump(edge) = inst.kind else { return None };
         Some((at, self.label_positions[routine.edges[edge].target])).filter(|&(_, target)| target > at + 1)
+    }
+
+    /// How often `value` is still read up to `end`, as far as that tells a busy value from an idle one.
+    pub fn reads_until(&self, value: VReg, end: Position) -> usize {
+        let first = self.reads[self.ranges[value.index()].first_read as usize];
+        let reads = std::iter::successors(Some(first), |read| Some(self.reads[read.next as usize]));
+        reads.take(BUSY_READS).take_while(|read| read.at <= end).count()
     }
 
     /// The first read of `value` after `position`, which must not go down from one call to the next.

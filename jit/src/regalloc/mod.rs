@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 
 use self::labels::Arrival;
 use self::liveness::{Liveness, NEVER, Position};
-use crate::cost::{REREAD_DISTANCE, SPARE_REGISTERS};
+use crate::cost::{REREAD_DISTANCE, SPARE_REGISTERS, STORED_PREFERENCE};
 use crate::generator::{CodeGenerator, Form, Reg, RegSet};
 use crate::lir::{Class, Inst, Kind, Routine, SOURCES, VReg};
 
@@ -93,6 +93,7 @@ pub(crate) fn allocate<G: CodeGenerator>(routine: Routine<G::Opcode>) -> Allocat
         free: G::REGISTERS,
         registers: vec![None; values],
         web_registers: vec![None; values],
+        webs_in_memory: vec![false; values],
         spilled: vec![false; values],
         arrivals: vec![Vec::new(); routine.labels.len()],
         heads: vec![None; routine.labels.len()],
@@ -126,6 +127,8 @@ struct Allocator<'a, G: CodeGenerator> {
     affinities: Vec<u32>,
     /// The register that each web's members should have.
     web_registers: Vec<Option<Reg>>,
+    /// The webs whose loop parameter has no register.
+    webs_in_memory: Vec<bool>,
     /// The registers of the latest loop's parameters. Other values keep clear of them while they can.
     reserved: RegSet,
     /// The values that need a slot.
@@ -296,10 +299,19 @@ impl<G: CodeGenerator> Allocator<'_, G> {
 
     fn evict(&mut self, class: Class, pinned: RegSet) -> Reg {
         let candidates = G::REGISTERS.of_class(class).without(pinned);
-        let victim = candidates.iter().max_by_key(|reg| self.next_reads[reg.index()]);
+        let victim = candidates.iter().max_by_key(|reg| {
+            let distance = u64::from(self.next_reads[reg.index()] - self.position);
+            if self.is_stored_anyway(self.holders[reg.index()]) { distance * STORED_PREFERENCE } else { distance }
+        });
         let victim = victim.expect("no instruction has as many operands as a class has registers");
         self.release(victim);
         victim
+    }
+
+    #[inline]
+    fn is_stored_anyway(&self, value: VReg) -> bool {
+        let index = value.index();
+        self.spilled[index] || self.routine.info(value).home.is_some() || self.webs_in_memory[self.webs[index] as usize]
     }
 
     #[inline]

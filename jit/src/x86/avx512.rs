@@ -5,7 +5,7 @@ use bvm_vm::{CANONICAL_NAN, Op, Type};
 use super::select::direct;
 use super::table::Mnemonic::{self, *};
 use super::table::{Shape, predicate};
-use super::{Extension, MERGED, Opcode, WRITE_MASK, X86};
+use super::{Extension, Opcode, WRITE_MASK, X86};
 use crate::expand::SIGN;
 use crate::generator::RegSet;
 use crate::lir::{SOURCES, VReg};
@@ -49,8 +49,8 @@ impl Extension for Avx512 {
 
     fn select(s: Selection, op: Op, [a, b, c]: [VReg; 3]) -> Option<VReg> {
         Some(match op {
-            Op::And => masked_comparison(s, a, b).or_else(|| masked_comparison(s, b, a))?,
-            Op::AndNot => s.compute_bool(Kandnw, &[b, a]),
+            Op::And => masked_comparison(s, a, b, 0).or_else(|| masked_comparison(s, b, a, 0))?,
+            Op::AndNot => masked_comparison(s, a, b, predicate::NOT).unwrap_or_else(|| s.compute_bool(Kandnw, &[b, a])),
             Op::FSelect | Op::ISelect => select(s, a, b, c),
             Op::IAnd | Op::IOr | Op::IXor => nested_logic(s, op, a, b).or_else(|| nested_logic(s, op, b, a))?,
             Op::IEq | Op::INe if s.as_constant(b) == Some(0) => {
@@ -76,30 +76,35 @@ impl Extension for Avx512 {
 }
 
 /// The sources of `op` under a write mask.
-fn under_mask(op: Op, operands: [VReg; 3], merged: VReg, mask: VReg) -> [VReg; SOURCES] {
+fn under_mask(op: Op, operands: [VReg; 3], mask: VReg) -> [VReg; SOURCES] {
     let mut sources = [VReg::NONE; SOURCES];
     sources[..op.operands().len()].copy_from_slice(&operands[..op.operands().len()]);
-    (sources[MERGED], sources[WRITE_MASK]) = (merged, mask);
+    sources[WRITE_MASK] = mask;
     sources
 }
 
-/// A comparison can do the `and` that follows it.
-fn masked_comparison(s: Selection, mask: VReg, comparison: VReg) -> Option<VReg> {
+/// A comparison can do the `and` that follows it. `negation` is toggled in its predicate.
+fn masked_comparison(s: Selection, mask: VReg, comparison: VReg, negation: u8) -> Option<VReg> {
     let (op, operands) = s.fusable(comparison)?;
     let opcode = direct::<Avx512>(op).filter(|opcode| opcode.name.row().shape == Shape::Compare)?;
-    Some(s.compute_bool(opcode, &under_mask(op, operands, VReg::NONE, mask)))
+    Some(s.compute_bool(opcode.name.with(opcode.immediate ^ negation), &under_mask(op, operands, mask)))
 }
 
-/// An instruction with one or two sources can do the select that follows it.
 fn select(s: Selection, mask: VReg, chosen: VReg, other: VReg) -> VReg {
-    let zeroing = s.as_constant(other) == Some(0);
-    let merged = if zeroing { VReg::NONE } else { other };
-    let fusable = s.fusable(chosen).filter(|(op, _)| op.operands().len() < 3 && op.result() != Type::Bool);
-    if let Some((opcode, op, operands)) = fusable.and_then(|(op, operands)| Some((direct::<Avx512>(op)?, op, operands)))
-    {
-        return s.compute(Opcode { merges: !zeroing, zeroing, ..opcode }, &under_mask(op, operands, merged, mask));
+    masked_arithmetic(s, mask, chosen, other)
+        .unwrap_or_else(|| s.compute(Vblendmps, &[other, chosen, VReg::NONE, mask]))
+}
+
+/// Arithmetic can do the select that follows it, if the other side is zero or there is a source to hold it.
+fn masked_arithmetic(s: Selection, mask: VReg, chosen: VReg, other: VReg) -> Option<VReg> {
+    let (op, operands) = s.fusable(chosen).filter(|(op, _)| op.result() != Type::Bool)?;
+    let (opcode, mut sources) = (direct::<Avx512>(op)?, under_mask(op, operands, mask));
+    if s.as_constant(other) == Some(0) {
+        return Some(s.compute(Opcode { zeroing: true, ..opcode }, &sources));
     }
-    s.compute(Vblendmps, &[other, chosen, VReg::NONE, mask])
+    let merged = if op.operands().len() < 3 { 2 } else { operands.iter().position(|&operand| operand == other)? };
+    sources[merged] = other;
+    Some(s.compute(Opcode { merged: Some(merged as u8), ..opcode }, &sources))
 }
 
 /// Any two bitwise operations are one `vpternlogd`.

@@ -63,21 +63,21 @@ pub(crate) trait Extension: Sized {
     fn select(selector: &mut Selector<X86<Self>>, op: Op, operands: [VReg; 3]) -> Option<VReg>;
 }
 
-/// Under a write mask, these are the sources that hold the mask and the lanes that it leaves alone.
-const MERGED: usize = 2;
+/// The source that holds a write mask.
 const WRITE_MASK: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Opcode {
     name: Mnemonic,
     immediate: u8,
-    merges: bool,
+    /// Under a write mask, the source that has the lanes which the mask leaves alone.
+    merged: Option<u8>,
     zeroing: bool,
 }
 
 impl Mnemonic {
     const fn with(self, immediate: u8) -> Opcode {
-        Opcode { name: self, immediate, merges: false, zeroing: false }
+        Opcode { name: self, immediate, merged: None, zeroing: false }
     }
 }
 
@@ -112,6 +112,13 @@ impl<E: Extension> X86<E> {
             Operand::Memory(address) if E::ZMM && address.splat => Self::memory(address, Size::Broadcast),
             Operand::Memory(address) => Self::memory(address, Size::Vector),
             register => Rm::Reg(register.number()),
+        }
+    }
+
+    fn branch_on_flags(&mut self, when: When, target: DynamicLabel) {
+        match when {
+            When::AnyLane => dynasm!(self.assembler; .arch x64; jnz =>target),
+            When::NoLane => dynasm!(self.assembler; .arch x64; jz =>target),
         }
     }
 
@@ -188,7 +195,7 @@ impl<E: Extension> CodeGenerator for X86<E> {
             Shape::Fused | Shape::Logic => (0b111, 0b111),
             Shape::Update => (0b001, 0b100),
         };
-        let tied = if opcode.merges { 1 << MERGED } else { tied };
+        let tied = opcode.merged.map_or(tied, |source| 1 << source);
         Form { tied, memory: if row.takes_memory { memory } else { 0 }, ..Form::PLAIN }
     }
 
@@ -265,10 +272,17 @@ impl<E: Extension> CodeGenerator for X86<E> {
 
     fn branch(&mut self, when: When, lanes: Reg, target: DynamicLabel) {
         self.emit(if E::ZMM { Kortestw } else { Vtestps }, lanes.number(), 0, Rm::Reg(lanes.number()));
-        match when {
-            When::AnyLane => dynasm!(self.assembler; .arch x64; jnz =>target),
-            When::NoLane => dynasm!(self.assembler; .arch x64; jz =>target),
-        }
+        self.branch_on_flags(when, target);
+    }
+
+    fn set_counter(&mut self, counter: Address, value: u32) {
+        let (base, offset) = (base_register(counter.region), counter.offset as i32);
+        dynasm!(self.assembler; .arch x64; mov DWORD [Rq(base) + offset], value as i32);
+    }
+
+    fn count_down(&mut self, when: When, counter: Address, target: DynamicLabel) {
+        dynasm!(self.assembler; .arch x64; sub DWORD [Rq(base_register(counter.region)) + counter.offset as i32], BYTE 1);
+        self.branch_on_flags(when, target);
     }
 
     fn copy(&mut self, to: Reg, from: Reg) {

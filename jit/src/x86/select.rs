@@ -52,6 +52,10 @@ pub(super) fn select<E: Extension>(s: &mut Selector<X86<E>>, op: Op, operands: [
     if let Some(special) = E::select(s, op, operands) {
         return Some(special);
     }
+    // Zen has adders beside its multipliers, and they are the less busy.
+    if op == Op::FMul && s.as_constant(operands[1]) == Some(2f32.to_bits()) {
+        return Some(s.compute(Vaddps, &[operands[0]; 2]));
+    }
     if let Some(opcode) = direct::<E>(op) {
         return Some(s.compute_op(opcode, op, operands));
     }

@@ -191,16 +191,19 @@ pub(super) mod predicate {
     pub const EQUAL: u8 = 0;
     pub const LESS: u8 = 1;
     pub const LESS_OR_EQUAL: u8 = 2;
-    pub const NOT_EQUAL: u8 = 4;
+    /// Added to a predicate, this negates it.
+    pub const NOT: u8 = 4;
+    pub const NOT_EQUAL: u8 = NOT | EQUAL;
 
     /// The predicate that gives the same answer with the sources exchanged.
     pub fn mirrored(predicate: u8, float: bool) -> u8 {
-        match (predicate, float) {
+        let mirror = match (predicate & !NOT, float) {
             (LESS, true) => 0x0e,
             (LESS_OR_EQUAL, true) => 0x0d,
-            (LESS, false) => 6,
-            (LESS_OR_EQUAL, false) => 5,
-            _ => predicate,
-        }
+            (LESS, false) => NOT | LESS_OR_EQUAL,
+            (LESS_OR_EQUAL, false) => NOT | LESS,
+            _ => EQUAL,
+        };
+        mirror ^ predicate & NOT
     }
 }

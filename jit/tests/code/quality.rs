@@ -42,7 +42,7 @@ fn a_uniform_loop_has_no_masks_and_one_counter_for_four_vectors() {
                 return %n";
     for isa in Isa::ALL {
         let code = routine(&module("", body), isa, "main");
-        let in_loop = &code[..code.iter().position(|it| it.starts_with("jmp") || it.starts_with("b ")).unwrap()];
+        let in_loop = up_to_back_edge(&code);
         assert_eq!(count(in_loop, SELECTS), 0, "{isa}");
         assert_eq!((count(in_loop, &["mul"]), count(in_loop, &["add"])), (4, 1), "{isa}");
     }
@@ -91,4 +91,43 @@ fn every_operation_assembles_to_something_that_disassembles() {
         assert_eq!(count(&code, &["(", "invalid"]), 0, "{isa} {}: {code:#?}", op.name());
         assert!(code.last().unwrap().starts_with("ret"), "{isa} {}", op.name());
     }
+}
+
+/// The instructions up to the jump that starts a loop's next round.
+fn up_to_back_edge(code: &[String]) -> &[String] {
+    let is_jump = |instruction: &String| instruction.starts_with("jmp") || instruction.starts_with("b ");
+    &code[..code.iter().rposition(is_jump).unwrap()]
+}
+
+#[test]
+fn a_loop_with_constant_bounds_tests_no_lanes() {
+    for (bound, tests) in [("100.0", 0), ("%k", 1)] {
+        let body = format!(
+            "%y: f32 = loop '0 (%i = 0.0, %v = %x) {{
+                 %more = flt %i, {bound}
+                 if %more {{ yield }} else {{ break '0 %v }}
+                 %w = fmul %v, %v
+                 %j = fadd %i, 1.5
+                 continue '0 %j, %w
+             }}
+             return %y"
+        );
+        for isa in Isa::ALL {
+            assert_eq!(count(&routine(&module("", &body), isa, "main"), LANE_TESTS), tests, "{isa} {bound}");
+        }
+    }
+}
+
+#[test]
+fn under_avx512_the_step_of_a_divergent_loop_merges_its_result() {
+    let body = "%y: f32 = loop '0 (%v = %x) {
+                    %w = fma %v, %v, %k
+                    %far = flt 4.0, %w
+                    if %far { break '0 %w } else { yield }
+                    continue '0 %w
+                }
+                return %y";
+    let code = routine(&module("", body), Isa::Avx512, "main");
+    let in_loop = up_to_back_edge(&code);
+    assert_eq!((count(in_loop, &["fmadd"]), count(in_loop, &["blend", "kand"])), (4, 0), "{in_loop:#?}");
 }
