@@ -208,9 +208,9 @@ impl Memory {
         }
     }
 
-    /// Checks that it holds exactly `count` samples of `binding`.
+    /// Checks that it holds exactly `count` samples of `binding`, and adds it to `resolved`.
     #[inline(always)]
-    pub fn resolve(&self, binding: &Binding, count: usize) -> Result<Strided> {
+    pub fn resolve(&self, binding: &Binding, count: usize, resolved: &mut Vec<Strided>) -> Result<()> {
         let is_rgba = self.shape == Shape::Rgba;
         let width = if is_rgba { 4 } else { binding.slots.len() };
         let (samples, sample_stride, component_stride) = match self.shape {
@@ -229,7 +229,8 @@ impl Memory {
             return Err(self.wrong_length(binding, samples, width));
         }
         let (slot, slots, scalar) = (binding.slots.start, binding.slots.len(), binding.scalar);
-        Ok(Strided { first: self.first, sample_stride, component_stride, slot, slots, scalar, is_rgba })
+        resolved.push(Strided { first: self.first, sample_stride, component_stride, slot, slots, scalar, is_rgba });
+        Ok(())
     }
 
     #[inline(always)]

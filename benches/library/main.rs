@@ -2,6 +2,7 @@
 
 mod gradient;
 mod graphs;
+mod shaders;
 mod timing;
 
 use std::hint::black_box;
@@ -21,7 +22,7 @@ const MANDELBROT: &str = "
     }";
 
 fn main() {
-    let sections: [(&str, fn()); 9] = [
+    let sections: [(&str, fn()); 10] = [
         ("compile", compile),
         ("call", one_sample),
         ("layouts", layouts),
@@ -29,6 +30,7 @@ fn main() {
         ("threads", threads),
         ("stopping", stopping),
         ("noise", noises),
+        ("shaders", shaders::run),
         ("gradient", gradient::run),
         ("graphs", graphs::run),
     ];
@@ -82,20 +84,20 @@ fn compile() {
 
 fn one_sample() {
     const CALLS: usize = 10_000;
-    let closure: &dyn Fn([f32; 3]) -> f32 = &|[x, y, z]| (x * x + y * y + z * z).sqrt() - 1.0;
-    let point = |index| black_box([index as f32, 2.0, 3.0]);
+    let closure: &dyn Fn(&[f32; 3]) -> f32 = &|[x, y, z]| (x * x + y * y + z * z).sqrt() - 1.0;
+    let points = &Vec::from_iter((0..CALLS).map(|index| [index as f32, 2.0, 3.0]));
     let program = Program::glsl(SPHERE).unwrap();
     let [mut auto, mut interpreted] = [Tier::Auto, Tier::Interpreter].map(|tier| {
         let mut call = call(&program, tier, 0);
         move || {
-            for index in 0..CALLS {
+            for point in points.chunks(1) {
                 let mut value = [0.0f32];
-                call.eval(1, &[Input::new(&[point(index)])], &mut [Output::new(&mut value)]).unwrap();
+                call.eval(1, &[Input::new(point)], &mut [Output::new(&mut value)]).unwrap();
                 black_box(value);
             }
         }
     });
-    let mut native = || (0..CALLS).for_each(|index| _ = black_box(black_box(closure)(point(index))));
+    let mut native = || points.iter().for_each(|point| _ = black_box(black_box(closure)(point)));
     let [native, auto, interpreted] =
         race([&mut native, &mut auto, &mut interpreted]).map(|it| it * 1e9 / CALLS as f64);
     println!("  closure {native:.1} ns, auto {auto:.1} ns ({:.1}×), interpreter {interpreted:.1} ns", auto / native);

@@ -4,6 +4,7 @@ mod grid;
 mod render;
 mod settings;
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Range;
 
@@ -119,8 +120,8 @@ impl Call {
     #[inline]
     pub fn eval(&mut self, count: usize, inputs: &[Input], outputs: &mut [Output]) -> Result<()> {
         self.check_inputs()?;
-        resolve(Kind::Input, &self.inputs, inputs.iter().map(|input| input.0), count, &mut self.buffers.inputs)?;
-        resolve(Kind::Output, &self.outputs, outputs.iter().map(|output| output.0), count, &mut self.buffers.outputs)?;
+        resolve(Kind::Input, &self.inputs, inputs.iter().map(|input| &input.0), count, &mut self.buffers.inputs)?;
+        resolve(Kind::Output, &self.outputs, outputs.iter().map(|output| &output.0), count, &mut self.buffers.outputs)?;
         self.run(Tiling::List(count), Some((0, 0)))
     }
 
@@ -194,7 +195,7 @@ impl Call {
 fn resolve(
     kind: Kind,
     bindings: &[Binding],
-    columns: impl ExactSizeIterator<Item = Memory>,
+    columns: impl ExactSizeIterator<Item = impl Borrow<Memory>>,
     count: usize,
     resolved: &mut Vec<Strided>,
 ) -> Result<()> {
@@ -204,7 +205,7 @@ fn resolve(
     }
     resolved.clear();
     for (binding, column) in bindings.iter().zip(columns) {
-        resolved.push(column.resolve(binding, count)?);
+        column.borrow().resolve(binding, count, resolved)?;
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! One call, and what is done for each of its tiles.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bvm_vm::{Bindings, Cancelled, Column};
 use bytemuck::Zeroable;
 
@@ -27,23 +29,31 @@ impl Job<'_> {
     /// Evaluates one tile. No two threads may be given the same.
     #[allow(unsafe_code)]
     #[inline(always)]
-    pub(super) fn evaluate(&self, index: usize, worker: &mut Worker, pace: &mut Pace) -> Result<(), Cancelled> {
-        let tile = self.tiling.tile(index);
+    pub(super) fn evaluate(
+        &self,
+        tile: &Tile,
+        tiles_left: usize,
+        worker: &mut Worker,
+        pace: &mut Pace,
+    ) -> Result<(), Cancelled> {
+        if self.bindings.cancel.load(Relaxed) {
+            return Err(Cancelled);
+        }
         let passes = self.lattice.map_or(1, |lattice| lattice.supersample.pow(2));
         for pass in 0..passes {
-            let kernel = worker.prepare(self, pace, || (self.tiling.len() - index).saturating_mul(passes) - pass)?;
-            self.generate_inputs(&tile, pass, passes, worker);
+            let kernel = worker.prepare(self, pace, || tiles_left.saturating_mul(passes) - pass)?;
+            self.generate_inputs(tile, pass, passes, worker);
             for input in self.inputs {
                 // SAFETY: the job's memory holds the tile, and tiles do not overlap.
-                unsafe { input.gather(&tile, &mut worker.workspace.inputs) };
+                unsafe { input.gather(tile, &mut worker.workspace.inputs) };
             }
             worker.run(self, kernel, tile.len(), pace)?;
             for (position, output) in self.outputs.iter().enumerate() {
                 if output.is_rgba {
-                    self.write_pixels(position, &tile, pass, passes, worker);
+                    self.write_pixels(position, tile, pass, passes, worker);
                 } else {
                     // SAFETY: as above.
-                    unsafe { output.scatter(&tile, &worker.workspace.outputs) };
+                    unsafe { output.scatter(tile, &worker.workspace.outputs) };
                 }
             }
             worker.widen_ranges(self.outputs, tile.len());

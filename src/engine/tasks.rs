@@ -1,18 +1,22 @@
 //! Runs a job's tiles, on as many threads as are worth waking.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bvm_vm::Cancelled;
 
+use super::tiles::Tile;
 use super::worker::Pace;
-use super::{Job, Worker};
+use super::{Job, Tiling, Worker};
 
 /// Evaluates every tile of `job` on at most `threads` threads, where 0 is all of them. There is at least one worker.
 #[inline(always)]
 #[cfg_attr(not(feature = "threads"), allow(unused_variables, clippy::ptr_arg))]
 pub(crate) fn run(job: &Job, workers: &mut Vec<Worker>, threads: usize) -> Result<(), Cancelled> {
     let _float_state = bvm_vm::DefaultFloatState::enter();
+    if let Tiling::List(1) = job.tiling {
+        // For a constant tile, the compiler makes a copy of `evaluate` that has no loops over samples.
+        return job.evaluate(&Tile::ONE, 1, &mut workers[0], &mut Pace::default());
+    }
     let tiles = job.tiling.len();
     #[cfg(feature = "threads")]
     if tiles > 2 && threads != 1 {
@@ -22,11 +26,8 @@ pub(crate) fn run(job: &Job, workers: &mut Vec<Worker>, threads: usize) -> Resul
 }
 
 fn run_tiles(job: &Job, tiles: Range<usize>, worker: &mut Worker, pace: &mut Pace) -> Result<(), Cancelled> {
-    for tile in tiles {
-        if job.bindings.cancel.load(Relaxed) {
-            return Err(Cancelled);
-        }
-        job.evaluate(tile, worker, pace)?;
+    for index in tiles {
+        job.evaluate(&job.tiling.tile(index), job.tiling.len() - index, worker, pace)?;
     }
     Ok(())
 }
@@ -34,6 +35,7 @@ fn run_tiles(job: &Job, tiles: Range<usize>, worker: &mut Worker, pace: &mut Pac
 #[cfg(feature = "threads")]
 mod shared {
     use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::Relaxed;
     use std::time::Instant;
 
     use rayon::prelude::*;

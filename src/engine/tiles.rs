@@ -30,6 +30,9 @@ pub(crate) struct Run {
 }
 
 impl Tile {
+    /// The tile of a call for one sample.
+    pub const ONE: Tile = Tile { x: 0, y: 0, block_width: 1, rows: 1, blocks: 1, pitch: 1 };
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.block_width * self.rows * self.blocks
