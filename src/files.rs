@@ -1,9 +1,8 @@
 //! Loads and saves programs.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use bvm_vm::Verified;
 use bvm_vm::limits::MAX_FILE_SIZE;
@@ -29,14 +28,14 @@ impl Program {
 
     /// Writes its bytecode to a file. If that fails, an earlier file of the name is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        static SAVES: AtomicU64 = AtomicU64::new(0);
         let path = path.as_ref();
-        let number = SAVES.fetch_add(1, Ordering::Relaxed);
-        let partial = path.with_added_extension(format!("{}-{number}.partial", std::process::id()));
-        fs::write(&partial, self.to_bytes()).and_then(|()| fs::rename(&partial, path)).map_err(|cause| {
-            let _ = fs::remove_file(&partial);
-            Error::Io { path: path.into(), cause }
-        })
+        let write = || {
+            // Opened here because `tempfile`'s own files are private, and this one must get the usual permissions.
+            let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |it| File::create_new(it))?;
+            draft.write_all(&self.to_bytes())?;
+            draft.persist(path).map(drop).map_err(io::Error::from)
+        };
+        write().map_err(|cause| Error::Io { path: path.into(), cause })
     }
 
     /// Verifies the contents of a `.bvm` file, which need not be trusted.
