@@ -31,7 +31,8 @@ impl Program {
         let path = path.as_ref();
         let write = || {
             // Opened here because `tempfile`'s own files are private, and this one must get the usual permissions.
-            let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |it| File::create_new(it))?;
+            let mut draft =
+                tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |it| File::create_new(it))?;
             draft.write_all(&self.to_bytes())?;
             draft.persist(path).map(drop).map_err(io::Error::from)
         };

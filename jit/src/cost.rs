@@ -15,8 +15,13 @@ const SKIP_COST: u32 = 16;
 /// The cost of a gather or scatter.
 const MEMORY_COST: u32 = 12;
 
-/// About as many instructions as a CPU keeps decoded. Past that, a third and fourth vector gain nothing.
-const DECODED_INSTS: usize = 8_000;
+/// About as many instructions, before spills, as stay in a CPU's first-level cache. Code that runs straight through more
+/// is fetched at half the speed, which only 512-bit instructions are slow enough to hide.
+const CACHED_INSTS: usize = 3_000;
+/// One part in this many of a program does not decide its speed.
+const NEGLIGIBLE: usize = 5;
+/// Past this many instructions, a third and fourth vector are not worth their compile time.
+const LARGE_INSTS: usize = 24_000;
 /// Past this many instructions, a second vector is not worth its compile time.
 const HUGE_INSTS: usize = 100_000;
 /// The per-sample arrays of all vectors should stay in the second-level cache.
@@ -31,7 +36,7 @@ const TURN: RangeInclusive<usize> = 4..=12;
 /// Straight code of fewer turns than this is over before a lag would pay.
 const STAGGERED_TURNS: usize = 4;
 /// How far the scheduler looks for an instruction to move up.
-pub(crate) const SCHEDULING_WINDOW: usize = 32;
+pub(crate) const SCHEDULING_WINDOW: usize = 48;
 /// How long a division keeps its unit busy.
 pub(crate) const DIVIDER_BUSY: Time = 16;
 
@@ -136,16 +141,34 @@ pub(crate) fn lowered_size(function: &Function, facts: FunctionUniformity, textu
     size
 }
 
-/// How many vectors run at once.
-pub(crate) fn interleave_count<G: CodeGenerator>(routines: &[Routine<G::Opcode>], layout: &Layout) -> u32 {
+/// How many vectors run at once. One vector alone would idle for as long as `waits` instructions take.
+pub(crate) fn interleave_count<G: CodeGenerator>(
+    routines: &[Routine<G::Opcode>],
+    waits: usize,
+    layout: &Layout,
+) -> u32 {
     let insts = routines.iter().flat_map(|routine| &routine.insts).filter(|inst| inst.wide).count();
     let diverges = routines.iter().any(has_long_divergent_loop);
+    let stretch = routines.iter().map(longest_stretch).max().unwrap_or(0);
+    let overflows_cache = stretch * MAX_VECTORS as usize > CACHED_INSTS && stretch + insts / NEGLIGIBLE >= insts;
+    let would_starve = has_few_registers::<G>() && overflows_cache && waits < insts / NEGLIGIBLE;
+    let most_insts = |vectors| match vectors {
+        ..=2 => HUGE_INSTS,
+        _ if would_starve => 0,
+        _ => LARGE_INSTS,
+    };
     let pays = |&vectors: &u32| {
-        insts * vectors as usize <= if vectors > 2 { DECODED_INSTS } else { HUGE_INSTS }
+        insts * vectors as usize <= most_insts(vectors)
             && layout.arrays_bytes * vectors as usize <= CACHED_ARRAY_BYTES
             && !(diverges && vectors * G::LANES > DIVERGENT_LANES)
     };
     [MAX_VECTORS, 2].into_iter().find(pays).unwrap_or(1)
+}
+
+/// The most wide instructions in a row with no loop's end or call among them, so that none of them runs twice.
+fn longest_stretch<Opcode>(routine: &Routine<Opcode>) -> usize {
+    let stretches = routine.insts.split(|inst| matches!(inst.kind, Kind::CheckCancel));
+    stretches.map(|insts| insts.iter().filter(|inst| inst.wide).count()).max().unwrap_or(0)
 }
 
 /// Whether some lanes can leave a loop that is long, or makes calls, while others stay.

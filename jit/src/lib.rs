@@ -83,11 +83,12 @@ fn assemble(module: &Verified, isa: Isa) -> Result<Image, Error> {
 
 fn drive<G: CodeGenerator>(module: &Module) -> Result<Image, Error> {
     let (mut routines, layout) = lower::lower::<G>(module)?;
+    let mut waits = 0;
     for routine in &mut routines {
         prune::prune(routine);
-        schedule::schedule(routine, cost::extra_values::<G>());
+        waits += schedule::schedule(routine, cost::extra_values::<G>());
     }
-    let vectors = cost::interleave_count::<G>(&routines, &layout);
+    let vectors = cost::interleave_count::<G>(&routines, waits, &layout);
     let allocated: Vec<_> = routines
         .iter()
         .map(|routine| regalloc::allocate::<G>(interleave::interleave::<G>(routine, vectors, &layout)))

@@ -11,8 +11,9 @@ pub(crate) type Time = u32;
 const PER_INSTRUCTION: Time = 2;
 const NOT_YET: Time = Time::MAX;
 
-/// `extra_values` is how many more wide values may be live than in the original order.
-pub(crate) fn schedule<Opcode: Copy>(routine: &mut Routine<Opcode>, extra_values: u32) {
+/// `extra_values` is how many more wide values may be live than in the original order. Returns how many instructions one
+/// vector could have run in the waits that are left.
+pub(crate) fn schedule<Opcode: Copy>(routine: &mut Routine<Opcode>, extra_values: u32) -> usize {
     let pressure = routine.wide_pressure();
     let mut machine = Machine::new(routine);
     let insts = &mut routine.insts;
@@ -30,6 +31,7 @@ pub(crate) fn schedule<Opcode: Copy>(routine: &mut Routine<Opcode>, extra_values
             machine.live = pressure[at];
         }
     }
+    ((machine.now / PER_INSTRUCTION) as usize).saturating_sub(insts.iter().filter(|inst| inst.wide).count())
 }
 
 /// A CPU that runs one instruction at a time, in order.
