@@ -32,6 +32,26 @@ fn calls_that_double_at_each_level_are_not_all_inlined() {
 }
 
 #[test]
+fn a_rule_sees_through_a_short_chain_but_does_not_follow_a_long_one() {
+    let survives = |length: usize, link: &str, last: &str| {
+        let first = if link == "fflip" { "fabs %x" } else { "tobits %x" };
+        let links: String = (0..length).map(|n| format!("%v{} = {link} %v{n}, %low\n", n + 1)).collect();
+        let module = chain(
+            1,
+            &format!(
+                "%n = ftos %x\n%low = iand %n, 255\n%v0 = {first}\n{links}{}",
+                last.replace('_', &format!("%v{length}"))
+            ),
+        );
+        bvm_compiler::optimize(&module).unwrap().to_string().contains(link)
+    };
+    for (link, last) in [("ixor", "%high = ushr _, 8\n%y = stof %high\nreturn %y"), ("fflip", "%y = fabs _\nreturn %y")]
+    {
+        assert_eq!([survives(5, link, last), survives(20_000, link, last)], [false, true], "{link}");
+    }
+}
+
+#[test]
 fn inlining_stops_short_of_the_nesting_limit() {
     let open: String = (0..100).map(|n| format!("%c{n} = flt {n}.0, %x\n%r{n}: f32 = if %c{n} {{\n")).collect();
     let close: String = (0..100).rev().map(|n| format!("yield %r{}\n}} else {{\nyield %x\n}}\n", n + 1)).collect();

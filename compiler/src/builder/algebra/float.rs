@@ -29,11 +29,8 @@ impl Builder {
                 Some((x, k)) => Some(self.op_constant(Op::FMul, x, k ^ NEGATIVE_ZERO)),
                 None => self.negated(a),
             },
-            Op::FAbs => match self.definition(a)? {
-                (Op::FNeg | Op::FFlip, [x, ..]) => Some(self.op(Op::FAbs, &[x])),
-                _ if self.is_unsigned(a) => Some(a),
-                _ => self.plus_zero(a).map(|x| self.op(Op::FAbs, &[x])),
-            },
+            Op::FAbs if self.is_unsigned(a) => Some(a),
+            Op::FAbs => Builder::peel(a, |layer| self.with_other_sign(layer)).map(|x| self.op(Op::FAbs, &[x])),
             Op::FFlip => self.as_constant(b).map(|word| self.negate_if(word >= NEGATIVE_ZERO, a)),
             Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRound => {
                 let rounds = |op| matches!(op, Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRound | Op::SToF | Op::UToF);
@@ -181,6 +178,14 @@ impl Builder {
     /// `x`, if `value` is `x + 0`, which differs from `x` only in the sign of a zero.
     fn plus_zero(&self, value: Value) -> Option<Value> {
         self.with_constant(Op::FAdd, value).and_then(|(x, word)| (word == 0).then_some(x))
+    }
+
+    /// `x`, if `value` differs from it in nothing but the sign.
+    fn with_other_sign(&self, value: Value) -> Option<Value> {
+        match self.definition(value)? {
+            (Op::FNeg | Op::FFlip, [x, ..]) => Some(x),
+            _ => self.plus_zero(value),
+        }
     }
 
     /// Whether `limit(value, bound)`, where `limit` is a minimum or maximum, has been applied already.

@@ -112,7 +112,9 @@ impl Builder {
                 (_, total) => self.op_constant(op, x, total),
             });
         }
-        if let Some(x) = self.without_unwanted(a, u32::MAX << count).filter(|_| op == Op::UShr) {
+        if op == Op::UShr
+            && let Some(x) = Builder::peel(a, |layer| self.without_unwanted(layer, u32::MAX << count))
+        {
             return Some(self.op_constant(op, x, count));
         }
         let (x, first) = self.with_constant(Op::UShr, a).filter(|_| op == Op::Shl)?;

@@ -13,6 +13,9 @@ use bvm_vm::{Expr, Op, Type, Value};
 
 use super::Builder;
 
+/// The longest chain of instructions that one rule sees through.
+const MAX_LAYERS: usize = 8;
+
 impl Builder {
     /// A cheaper form of `op`, whose constant operand, if it can be moved, is the second.
     #[inline]
@@ -45,6 +48,14 @@ impl Builder {
     fn with_constant(&self, op: Op, value: Value) -> Option<(Value, u32)> {
         let [x, k, _] = self.operands_of(op, value)?;
         Some((x, self.as_constant(k)?))
+    }
+
+    /// What is left of `value` once `inner` has taken off every layer that it can, if it takes off a few. Following a
+    /// long chain from each of its links would take quadratic time.
+    #[inline]
+    fn peel(value: Value, inner: impl Fn(Value) -> Option<Value>) -> Option<Value> {
+        let mut layers = std::iter::successors(inner(value), |&layer| inner(layer));
+        layers.by_ref().take(MAX_LAYERS).last().filter(|_| layers.next().is_none())
     }
 
     /// `op(x, k)`.
