@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use crate::{
     Array, ArrayId, Bindings, Block, Cancelled, Exit, Expr, Function, FunctionId, Inst, InstKind, Kernel, Module, Op,
-    SiteId, Storage, Type, Value, Verified, Workspace,
+    SiteId, Storage, Type, Value, Verified, Workspace, clamp_index,
 };
 
 /// Why [`evaluate`] has no answer.
@@ -221,7 +221,7 @@ impl<'a> Machine<'a> {
     }
 
     fn element(&self, array: ArrayId, index: u32) -> usize {
-        index.cast_signed().clamp(0, self.module.arrays[array.index()].len.cast_signed() - 1) as usize
+        clamp_index(index, self.module.arrays[array.index()].len) as usize
     }
 
     /// Leaves blocks until it finds the one that the exit names.

@@ -14,6 +14,7 @@ mod tail;
 
 use bvm_vm::{
     ArrayId, Block, Exit, Expr, Function, FunctionId, Inst, InstKind, Op, SiteId, Storage, Type, Value, Word,
+    clamp_index,
 };
 use hashbrown::hash_table::Entry;
 use hashbrown::{HashMap, HashSet, HashTable};
@@ -367,11 +368,6 @@ fn is_open(scopes: &[Visibility], mut scope: Scope) -> bool {
             Visibility::Joined(outer) => scope = outer,
         }
     }
-}
-
-/// The element of an array of `len` that an index reads.
-pub fn clamp_index(index: u32, len: u32) -> u32 {
-    (index.cast_signed().max(0) as u32).min(len - 1)
 }
 
 /// Two multiplications: most of the time of a pass goes into numbering values.

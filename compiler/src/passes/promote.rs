@@ -1,9 +1,10 @@
 //! Replaces per-sample arrays whose indices are all constants by plain values.
 
-use bvm_vm::{Array, ArrayId, Block, Exit, Expr, Function, Inst, InstKind, Module, Op, SiteId, Storage, Type, Value};
+use bvm_vm::{
+    Array, ArrayId, Block, Exit, Expr, Function, Inst, InstKind, Module, Op, SiteId, Storage, Type, Value, clamp_index,
+};
 use hashbrown::HashMap;
 
-use crate::builder::clamp_index;
 use crate::edit::Constants;
 
 /// A set of a function's promoted elements. More than fit in it would not fit in registers either.

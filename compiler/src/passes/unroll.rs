@@ -1,12 +1,12 @@
 //! Decides whether a loop is unrolled, by running it on what is known before any sample is.
 
-use bvm_vm::{Block, Call, Exit, Expr, If, InstKind, Loop, Storage, Value, Word};
+use bvm_vm::{Block, Call, Exit, Expr, If, InstKind, Loop, Storage, Value, Word, clamp_index};
 use smallvec::SmallVec;
 
 use super::cost;
 use super::inline::{Plan, repeats};
 use crate::Unit;
-use crate::builder::{Known, clamp_index};
+use crate::builder::Known;
 use crate::unit::Effect;
 
 /// Tries loops, and keeps count of what unrolling has added to the module.

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 
-use bvm_vm::{ArrayId, Expr, Module, Op, Storage, Type};
+use bvm_vm::{ArrayId, Expr, Module, Op, Storage, Type, clamp_index};
 
 use crate::generator::CodeGenerator;
 use crate::layout::{Address, Layout, Region, TEXTURE_ENTRY_WORDS, TEXTURE_LAST_INDEX, TEXTURE_TABLE};
@@ -37,12 +37,12 @@ impl Memory<'_> {
     }
 
     fn clamp<G: CodeGenerator>(self, code: &mut Selector<G>, array: ArrayId, index: VReg) -> VReg {
-        let last = self.module.arrays[array.index()].len - 1;
+        let len = self.module.arrays[array.index()].len;
         if let Some(known) = code.as_constant(index) {
-            return code.constant(known.cast_signed().clamp(0, last.cast_signed()));
+            return code.constant(clamp_index(known, len));
         }
         let not_negative = code.shared_op_with(Op::SMax, index, 0);
-        code.shared_op_with(Op::SMin, not_negative, last)
+        code.shared_op_with(Op::SMin, not_negative, len - 1)
     }
 
     fn load<G: CodeGenerator>(self, code: &mut Selector<G>, array: ArrayId, index: VReg) -> VReg {

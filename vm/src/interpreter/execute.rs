@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use super::code::{LANES, Mask, Opcode, Program, Step, Table, arithmetic, is_used, opcode::*};
 use super::lanes::Registers;
 use crate::op::meaning;
-use crate::{Bindings, Cancelled, Op, Workspace, for_each_op};
+use crate::{Bindings, Cancelled, Op, Workspace, clamp_index, for_each_op};
 
 /// One run of some of a program's steps.
 pub(super) struct Batch<'a> {
@@ -115,7 +115,8 @@ fn execute<const N: usize, const NATIVE: bool>(batch: Batch) -> Result<(), Cance
     let Batch { program, steps, start, bindings, workspace, samples } = batch;
     let mut registers = Registers::<N>::new(program, &mut workspace.scratch);
     let columns = samples.start..samples.start + N;
-    let row = |array: u32, index: u32, len: u32| array + clamp(index, len) * (program.lanes * size_of::<u32>()) as u32;
+    let row =
+        |array: u32, index: u32, len: u32| array + clamp_index(index, len) * (program.lanes * size_of::<u32>()) as u32;
     let check = || if bindings.cancel.load(Ordering::Relaxed) { Err(Cancelled) } else { Ok(()) };
     let mut active = Mask::MAX >> (LANES - samples.len());
     let mut next = steps[start..].iter();
@@ -224,11 +225,6 @@ fn execute<const N: usize, const NATIVE: bool>(batch: Batch) -> Result<(), Cance
 }
 
 #[inline(always)]
-fn clamp(index: u32, len: u32) -> u32 {
-    index.cast_signed().max(0).cast_unsigned().min(len - 1)
-}
-
-#[inline(always)]
 fn fetch(program: &Program, bindings: &Bindings, [texture, index, _]: [u32; 3]) -> u32 {
     let words = bindings.textures[(texture as usize).min(program.texture_count - 1)];
     words[(index as usize).min(words.len() - 1)]
@@ -255,6 +251,6 @@ impl<'a> Lookup<'a> {
 
     #[inline(always)]
     fn position(&self, index: u32) -> u32 {
-        clamp(index, self.len) * self.stride
+        clamp_index(index, self.len) * self.stride
     }
 }

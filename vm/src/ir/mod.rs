@@ -8,5 +8,5 @@ mod module;
 mod types;
 
 pub use function::{Block, Call, Exit, Expr, Function, If, Inst, InstKind, Loop};
-pub use module::{Array, Dialect, Module, Port, Role, Scalar, Site, Storage, TextureKind, TextureSlot};
+pub use module::{Array, Dialect, Module, Port, Role, Scalar, Site, Storage, TextureKind, TextureSlot, clamp_index};
 pub use types::{ArrayId, FunctionId, Label, SiteId, Type, Value, Word};

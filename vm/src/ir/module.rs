@@ -202,6 +202,12 @@ pub struct Array {
     pub storage: Storage,
 }
 
+/// The element of an array of `len` that an index, which is signed, reads or writes.
+#[inline(always)]
+pub fn clamp_index(index: u32, len: u32) -> u32 {
+    index.cast_signed().max(0).cast_unsigned().min(len - 1)
+}
+
 /// Where an array's elements are.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Storage {

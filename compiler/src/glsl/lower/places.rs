@@ -3,13 +3,12 @@
 //! An index that is not constant is clamped. It addresses one of the module's arrays where one fits, and is a chain of
 //! selects otherwise.
 
-use bvm_vm::{Op, Type, Value};
+use bvm_vm::{Op, Type, Value, clamp_index};
 use smallvec::SmallVec;
 
 use super::arrays::{Memory, Owner};
 use super::{Checked, Lowerer};
 use crate::Values;
-use crate::builder::clamp_index;
 use crate::glsl::program::{GlobalId, GlobalKind, Slot};
 use crate::glsl::tree::{ConstantId, ExprId, ExprKind, LocalId, Swizzle, Variable};
 use crate::glsl::types::Ty;
