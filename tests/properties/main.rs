@@ -2,6 +2,7 @@
 
 mod catching;
 mod files;
+mod masks;
 mod random;
 
 /// For programs that are known to end, so that a slow or emulated machine is not taken for an endless loop.

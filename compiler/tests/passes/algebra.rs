@@ -87,6 +87,9 @@ fn division_by_a_constant_is_exact_and_needs_no_division() {
 
 #[test]
 fn a_float_that_cannot_be_tiny_is_divided_by_a_constant_exactly() {
+    /// Enough work for an `if` to stay one.
+    const COSTLY: &str = "%r1 = fsqrt %x\n%r2 = fsqrt %r1\n%r3 = fsqrt %r2\n%r4 = fsqrt %r3\n%r5 = fsqrt %r4
+        %r6 = fsqrt %r5\n%r7 = fsqrt %r6\n%r8 = fsqrt %r7\n%rounded = ffloor %r8";
     let rng = &mut Rng::with_seed(6);
     let mut divides = |dividend: &str, divisor: f32| {
         let module = load(&format!(
@@ -100,5 +103,41 @@ fn a_float_that_cannot_be_tiny_is_divided_by_a_constant_exactly() {
         assert!(!divides("%d = fsub 0.4, %x\n%h = fmax %d, -0.0\n%a = fmul %h, %h", divisor));
         assert!(divides("%a = fabs %x", divisor));
         assert!(divides("%a = fadd %x, 1e-30", divisor));
+        for (other, may_be_tiny) in [("%x", true), ("0.5", false)] {
+            let start = "%whole = stof %n\n%c = slt %n, 4";
+            let choices = [
+                format!("{start}\n%a = fmax %whole, {other}"),
+                format!("{start}\n%a = fselect %c, %whole, {other}"),
+                format!("{start}\n%a: f32 = if %c {{\n{COSTLY}\nyield %rounded }} else {{ yield {other} }}"),
+            ];
+            choices.iter().for_each(|choice| assert_eq!(divides(choice, divisor), may_be_tiny, "{choice}"));
+        }
+    }
+}
+
+#[test]
+fn a_divisor_that_two_products_would_misround_keeps_its_division() {
+    for (dividend, divisor) in [(13_977_998, 14_757_495), (14_259_683, 15_649_235), (14_027_721, 10_103_695)] {
+        let module = load(&format!(
+            "bvm graph\ninput n: int\noutput q: float\nfn @main() -> f32 {{
+                %n = input 0\n%a = stof %n\n%q = fdiv %a, {divisor}.0\nreturn %q\n}}"
+        ));
+        let quotient = run(&bvm_compiler::optimize(&module).unwrap(), &[vec![dividend]], &[]);
+        assert_eq!(quotient, [[(dividend as f32 / divisor as f32).to_bits()]]);
+    }
+}
+
+#[test]
+fn every_field_of_bits_is_converted_exactly() {
+    let rng = &mut Rng::with_seed(7);
+    for (count, width) in (1..32).flat_map(|count| [1, 8, 31 - count, 32 - count].map(|width| (count, width))) {
+        let mask = (1u32 << width) - 1;
+        let module = load(&format!(
+            "bvm graph\ninput n: int\noutput y: float[2]\nfn @main() -> f32, f32 {{
+                %n = input 0\n%high = ushr %n, {count}\n%all = iand %high, {mask}\n%some = iand %high, {}
+                %a = stof %all\n%b = stof %some\nreturn %a, %b\n}}",
+            mask & !1
+        ));
+        optimize_checked(&module, rng, 32);
     }
 }

@@ -5,7 +5,7 @@ use bvm_vm::{Block, Exit, If, InstKind, Label, Loop, Op, Spread, Type, Value};
 use super::{Generator, Slot, Statement, WORK_BUDGET, any_spread, slots};
 
 /// A loop's counter is compared with a limit below this.
-const MAX_ROUNDS: u32 = 4;
+pub(super) const MAX_ROUNDS: u32 = 4;
 
 /// Code that can already run this often in one call gets no further loop.
 const MAX_NESTED_ROUNDS: usize = 20;
@@ -38,7 +38,7 @@ impl Generator<'_> {
         })
     }
 
-    fn nested(&mut self, from: usize, fill: impl FnOnce(&mut Self) -> (Exit, Vec<Value>)) -> Block {
+    pub(super) fn nested(&mut self, from: usize, fill: impl FnOnce(&mut Self) -> (Exit, Vec<Value>)) -> Block {
         let outer = std::mem::take(&mut self.insts);
         self.depth += 1;
         let (exit, operands) = fill(self);
@@ -53,15 +53,15 @@ impl Generator<'_> {
             let Some(left) = self.statements_left.checked_sub(1) else { break };
             self.statements_left = left;
             let can_nest = self.depth <= self.style.max_depth;
+            let can_repeat = self.rounds < MAX_NESTED_ROUNDS && self.work < WORK_BUDGET;
             match self.choices.weighted(&self.style.statements) {
                 Statement::Pressure => self.pressure(),
                 Statement::Read => self.load_or_fetch(),
                 Statement::Store => self.store(),
                 Statement::Call => self.call(),
                 Statement::If if can_nest => self.branch(),
-                Statement::Loop if can_nest => {
-                    self.repeat(self.rounds < MAX_NESTED_ROUNDS && self.work < WORK_BUDGET, None)
-                }
+                Statement::Loop if can_nest => self.repeat(can_repeat, None),
+                Statement::March if can_nest && can_repeat => self.march(),
                 Statement::Breakable if can_nest => self.repeat(false, None),
                 _ => self.arithmetic(),
             }
@@ -111,6 +111,10 @@ impl Generator<'_> {
     fn branch(&mut self) {
         let spread = any_spread(self.choices, self.style);
         let condition = self.condition(spread);
+        self.branch_on(condition);
+    }
+
+    pub(super) fn branch_on(&mut self, condition: Value) {
         let spread = self.read(condition);
         let mut results = if self.choices.chance(20) { Vec::new() } else { slots(self.choices, self.style) };
 
@@ -179,7 +183,7 @@ impl Generator<'_> {
             let round = self.small(1, Spread::Uniform);
             let condition = self.op(Op::IEq, &[counter.value, round]);
             let then = self.block(self.scope.len(), Exit::Continue(outer), &[]);
-            self.push(InstKind::If(Box::new(If { condition, then, otherwise: Block::default(), results: Vec::new() })));
+            self.guard(condition, then, Block::default());
         }
         self.statements();
         // Two loops overlap in the machine code when the only way back to one is from inside the other.
@@ -209,6 +213,11 @@ impl Generator<'_> {
         self.scope = scope;
 
         let (then, otherwise) = if tests_for_more { (Block::default(), leave) } else { (leave, Block::default()) };
+        self.guard(condition, then, otherwise);
+    }
+
+    /// An `if` without results.
+    pub(super) fn guard(&mut self, condition: Value, then: Block, otherwise: Block) {
         self.push(InstKind::If(Box::new(If { condition, then, otherwise, results: Vec::new() })));
     }
 }

@@ -5,6 +5,7 @@
 
 mod control;
 mod data;
+mod march;
 
 use bvm_vm::{
     Array, Exit, Function, Inst, Module, Op, Port, Scalar, Spread, Storage, TextureKind, TextureSlot, Type, Value,
@@ -72,7 +73,7 @@ struct Style {
     /// The most values that a call, loop or exit passes.
     max_slots: usize,
     ops: Vec<Op>,
-    statements: [(usize, Statement); 8],
+    statements: [(usize, Statement); 9],
     /// The percentage of conditions and slots that are the same in all lanes.
     uniform: usize,
     /// The percentage of operands that are fresh constants.
@@ -93,6 +94,8 @@ enum Statement {
     Call,
     If,
     Loop,
+    /// A counted loop whose results are its carried values.
+    March,
     /// A loop that is never continued.
     Breakable,
 }
@@ -111,6 +114,7 @@ impl Style {
             (1 + weight(6), Statement::Call),
             (1 + weight(12), Statement::If),
             (weight(6), Statement::Loop),
+            (weight(6), Statement::March),
             (weight(3), Statement::Breakable),
         ];
         Style {
