@@ -3,6 +3,7 @@
 mod catching;
 mod files;
 mod masks;
+mod pixels;
 mod random;
 
 /// For programs that are known to end, so that a slow or emulated machine is not taken for an endless loop.
