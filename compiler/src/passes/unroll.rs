@@ -39,13 +39,6 @@ impl Unroller {
     }
 }
 
-/// Whether the only way into a loop's next round is the end of its body.
-fn continues_only_at_end(repeat: &Loop) -> bool {
-    let mut continues = 0;
-    repeat.body.walk(&mut |block| continues += usize::from(block.exit == Exit::Continue(repeat.label)));
-    continues == 1 && repeat.body.exit == Exit::Continue(repeat.label)
-}
-
 /// What would become of the instructions of all rounds so far.
 #[derive(Clone, Copy, Default)]
 struct Sizes {
@@ -148,7 +141,7 @@ impl<Outer: Fn(Value) -> Known> Trial<'_, Outer> {
     }
 
     fn rounds(&mut self, repeat: &Loop) -> Option<()> {
-        if repeat.initial.iter().all(|&value| self.word(value).is_none()) || !continues_only_at_end(repeat) {
+        if repeat.initial.iter().all(|&value| self.word(value).is_none()) || !repeat.continues_only_at_end() {
             return None;
         }
         self.assign(&repeat.carried, &repeat.initial);

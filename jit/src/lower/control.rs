@@ -214,21 +214,26 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
         }
         let before = self.surroundings();
         self.open(Exit::Break(label), self.types_of(&repeat.results), self.facts.splits_at_break(label));
-        if !repeats {
+        if repeats {
+            self.rounds(repeat, &initial);
+        } else {
             self.bind_all(&repeat.carried, &initial);
             self.block(&repeat.body);
-            return self.finish(before, &repeat.results);
         }
+        self.finish(before, &repeat.results)
+    }
 
-        let mut ties = Vec::new();
-        if self.survey.only_continues_at_end(repeat) && !self.facts.splits_at_continue(label) {
+    /// Lowers the head and the body of a loop that is continued. Its breaks go to the innermost scope.
+    fn rounds(&mut self, repeat: &Loop, initial: &[VReg]) {
+        let (label, mut ties) = (repeat.label, Vec::new());
+        if repeat.continues_only_at_end() && !self.facts.splits_at_continue(label) {
             self.start_counter(repeat);
             if let Some(lanes) = self.scopes.last().and_then(|scope| scope.waiting) {
                 ties = ties::find(repeat, self.facts, lanes + 1);
             }
         }
         let changing = self.changing_columns(repeat);
-        let (join, carried) = Join::loop_head(&mut self.code, &mut self.flow, &initial, &changing);
+        let (join, carried) = Join::loop_head(&mut self.code, &mut self.flow, initial, &changing);
         self.bind_all(&repeat.carried, &carried);
         ties.iter().for_each(|tie| self.flow.variables[tie.variable] = carried[tie.carried]);
         if changing.iter().any(|&(column, ..)| column == Flow::MASK) {
@@ -247,7 +252,6 @@ impl<G: CodeGenerator> Lowering<'_, '_, G> {
             self.block_with_ties(&repeat.body, &ties);
         }
         self.scopes.pop();
-        self.finish(before, &repeat.results)
     }
 
     fn start_counter(&mut self, repeat: &Loop) {

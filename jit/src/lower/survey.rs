@@ -1,6 +1,6 @@
 //! What lowering must know about a function before it gets there.
 
-use bvm_vm::{Block, Exit, Function, InstKind, Label, Loop, Value};
+use bvm_vm::{Block, Exit, Function, InstKind, Label, Value};
 
 pub(super) struct Survey {
     /// The values that may be waiting around each block, summed. Lowering's time and memory grow with this.
@@ -8,8 +8,6 @@ pub(super) struct Survey {
     reads: Vec<u8>,
     /// For each loop, the exits inside it that go to it or beyond it.
     exits: Vec<Vec<Exit>>,
-    /// For each loop, how many exits continue it.
-    continues: Vec<u32>,
     enclosing: Vec<Label>,
 }
 
@@ -19,7 +17,6 @@ impl Survey {
             waiting_values: 0,
             reads: vec![0; function.types.len()],
             exits: vec![Vec::new(); function.label_count as usize],
-            continues: vec![0; function.label_count as usize],
             enclosing: Vec::new(),
         };
         survey.block(&function.body, function.results.len());
@@ -32,10 +29,6 @@ impl Survey {
 
     pub fn contains_exit(&self, label: Label, exit: Exit) -> bool {
         self.exits[label.index()].contains(&exit)
-    }
-
-    pub fn only_continues_at_end(&self, repeat: &Loop) -> bool {
-        repeat.body.exit == Exit::Continue(repeat.label) && self.continues[repeat.label.index()] == 1
     }
 
     fn read(&mut self, value: Value) {
@@ -56,10 +49,8 @@ impl Survey {
             }
         }
         block.operands.iter().for_each(|&operand| self.read(operand));
-        match block.exit {
-            Exit::Yield => return,
-            Exit::Continue(label) => self.continues[label.index()] += 1,
-            _ => {}
+        if block.exit == Exit::Yield {
+            return;
         }
         for &label in self.enclosing.iter().rev() {
             let exits = &mut self.exits[label.index()];

@@ -250,3 +250,12 @@ pub struct Loop {
     /// The operands of the [`Exit::Break`] that ends it.
     pub results: Vec<Value>,
 }
+
+impl Loop {
+    /// Whether the end of its body is the one way into its next round.
+    pub fn continues_only_at_end(&self) -> bool {
+        let mut continues = 0;
+        self.body.walk(&mut |block| continues += usize::from(block.exit == Exit::Continue(self.label)));
+        continues == 1 && self.body.exit == Exit::Continue(self.label)
+    }
+}
