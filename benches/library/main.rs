@@ -138,13 +138,13 @@ fn tiers() {
 }
 
 fn threads() {
-    for (name, source) in workloads() {
+    for ((name, source), count) in workloads().into_iter().flat_map(|it| [(it.clone(), 1_000_000), (it, 10_000_000)]) {
         let [mut one, mut two] = [1, 2].map(|threads| {
-            let (mut call, mut values) = (call(&build(&source), Tier::Jit, threads), vec![1.0; 1_000_000]);
+            let (mut call, mut values) = (call(&build(&source), Tier::Jit, threads), vec![1.0; count]);
             move || fill(&mut call, &mut values)
         });
         let [one, two] = race([&mut one, &mut two]);
-        println!("  {name:<12} two threads are {:.2}× as fast as one", one / two);
+        println!("  {name:<12}{count:>10}: two threads are {:.2}× as fast as one", one / two);
     }
 }
 

@@ -11,6 +11,8 @@ use crate::Program;
 use crate::tiering::Stage;
 
 /// What one thread evaluates in. It is kept from call to call, and so is the work that only depends on parameters.
+// Workers lie side by side, and must not share a cache line.
+#[repr(align(128))]
 pub(crate) struct Worker {
     pub(super) workspace: Workspace,
     /// Room to convert pixels in.
