@@ -78,7 +78,7 @@ impl Tiering {
 
     pub fn compile(&self, module: &Verified) {
         self.compiled.get_or_init(|| {
-            let (_float_state, start) = (bvm_vm::DefaultFloatState::enter(), Instant::now());
+            let start = Instant::now();
             match native::compile(module, self.isa) {
                 Ok((code, isa, bytes)) => (Some(code), JitStatus::Compiled { isa, bytes, time: start.elapsed() }),
                 Err(reason) => (None, JitStatus::Unavailable(reason)),

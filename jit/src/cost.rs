@@ -15,8 +15,8 @@ const SKIP_COST: u32 = 16;
 /// The cost of a gather or scatter.
 const MEMORY_COST: u32 = 12;
 
-/// About as many instructions, before spills, as stay in a CPU's first-level cache. Code that runs straight through more
-/// is fetched at half the speed, which only 512-bit instructions are slow enough to hide.
+/// About as many instructions, before spills, as stay in a CPU's first-level cache. Code that runs straight through
+/// more waits to be fetched, which only 512-bit instructions are slow enough to hide.
 const CACHED_INSTS: usize = 3_000;
 /// One part in this many of a program does not decide its speed.
 const NEGLIGIBLE: usize = 5;

@@ -36,7 +36,7 @@ mod select;
 #[allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
 mod x86;
 
-use bvm_vm::{Module, Verified};
+use bvm_vm::{DefaultFloatState, Module, Verified};
 
 pub use crate::code::Code;
 pub use crate::cost::estimated_compile_time;
@@ -74,6 +74,8 @@ pub fn compile(module: &Verified, isa: Isa) -> Result<Code, Error> {
 
 /// Any instruction set can be assembled on any host.
 fn assemble(module: &Verified, isa: Isa) -> Result<Image, Error> {
+    // Counting a loop's rounds runs its arithmetic.
+    let _float_state = DefaultFloatState::enter();
     match isa {
         Isa::Avx2 => drive::<x86::X86<x86::Avx2>>(module),
         Isa::Avx512 => drive::<x86::X86<x86::Avx512>>(module),
