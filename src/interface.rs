@@ -129,11 +129,9 @@ impl Ports {
 
 fn find_footprints(ports: &[(Port, Range<usize>)]) -> HashMap<String, [Range<usize>; 2]> {
     let mut found = HashMap::<String, [Range<usize>; 2]>::new();
-    for (port, slots) in ports.iter().filter(|(port, _)| port.role == Role::Footprint && port.scalar == Scalar::Float) {
-        for (axis, suffix) in [")/dx", ")/dy"].into_iter().enumerate() {
-            if let Some(input) = port.name.strip_prefix("d(").and_then(|rest| rest.strip_suffix(suffix)) {
-                found.entry(input.into()).or_default()[axis] = slots.clone();
-            }
+    for (port, slots) in ports.iter().filter(|(port, _)| port.scalar == Scalar::Float) {
+        if let Some((input, axis)) = port.footprint_of() {
+            found.entry(input.into()).or_default()[axis] = slots.clone();
         }
     }
     found

@@ -47,13 +47,11 @@ impl Attribute {
             "uv" => Some(Space::Uv),
             _ => None,
         };
-        let footprint = |end, axis| {
-            let name = input.name.strip_prefix("d(")?.strip_suffix(end)?;
-            Some(Attribute::Footprint(space(name)?, axis))
-        };
+        let footprint =
+            |(name, axis): (&str, usize)| Some(Attribute::Footprint(space(name)?, [Axis::X, Axis::Y][axis]));
         match input.name.as_str() {
             _ if input.role == Role::SampleIndex => Some(Attribute::Index),
-            _ if input.role == Role::Footprint => footprint(")/dx", Axis::X).or(footprint(")/dy", Axis::Y)),
+            _ if input.role == Role::Footprint => input.footprint_of().and_then(footprint),
             "tangent" => Some(Attribute::Tangent),
             "bitangent" => Some(Attribute::Bitangent),
             "normal" => Some(Attribute::Normal),

@@ -18,7 +18,7 @@ import numpy as np
 from bpy.types import Node, NodeSocket, Object
 from bvm_blender import Exporter
 from numpy.typing import NDArray
-from reference import cycles_bake, degrees_between, open_object
+from reference import cycles_bake, degrees_between, open_file, open_object
 
 TOLERANCE = 0.01
 SOCKETS = {"base_color": "Base Color", "roughness": "Roughness"}
@@ -144,7 +144,7 @@ def against_cycles(args: argparse.Namespace) -> None:
 
 def seams(args: argparse.Namespace) -> None:
     """Prints each material's worst step across the edge, and its lowest contrast, over the maps that vary."""
-    bpy.ops.wm.open_mainfile(filepath=str(args.blend.resolve()), load_ui=False, use_scripts=False)
+    open_file(args.blend)
     for material in bpy.data.materials:
         export = partial(Exporter.material, material=material)
         plain, tiles = bvm_maps(args, export, "render"), bvm_maps(args, export, "render", "--seamless")

@@ -9,9 +9,14 @@ from bpy.types import Image, Object
 from numpy.typing import NDArray
 
 
-def open_object(blend: Path, name: str) -> Object:
-    """Opens a file without running its scripts, and shows one of its objects."""
+def open_file(blend: Path) -> None:
+    """Opens a file without running its scripts."""
     bpy.ops.wm.open_mainfile(filepath=str(blend.resolve()), load_ui=False, use_scripts=False)
+
+
+def open_object(blend: Path, name: str) -> Object:
+    """Opens a file, and shows one of its objects."""
+    open_file(blend)
     thing = bpy.data.objects[name]
     thing.hide_render = thing.hide_viewport = False
     return thing

@@ -86,7 +86,7 @@ impl Vectors {
     }
 }
 
-/// Every pixel of every picture passes through here, and this is several times as fast as what the compiler finds.
+/// Every pixel of every picture passes through here, and this is faster than what the compiler finds.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 #[inline]

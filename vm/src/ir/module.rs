@@ -78,6 +78,12 @@ impl Port {
         Port { name: name.into(), scalar, rows, columns: 1, role: Role::Plain, default: None, range: None }
     }
 
+    /// For a [footprint](Role::Footprint): the name of its input, and its axis, 0 for x and 1 for y.
+    pub fn footprint_of(&self) -> Option<(&str, usize)> {
+        let rest = self.name.strip_prefix("d(").filter(|_| self.role == Role::Footprint)?;
+        [")/dx", ")/dy"].into_iter().zip(0..).find_map(|(end, axis)| Some((rest.strip_suffix(end)?, axis)))
+    }
+
     /// How many slots it takes.
     pub fn width(&self) -> usize {
         usize::from(self.rows) * usize::from(self.columns)
